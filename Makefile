@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: book test replication lint bench sync help
+
+book: $(READY) ## Build the quick edition, on simulated specimens, into _build/html
+	$(BIN)/fruitlib book
+
+test: $(READY) ## Run the tests
+	$(BIN)/pytest
+
+replication: $(READY) ## Build the full edition, with public photos; RECORD=1 records its results
+	$(BIN)/fruitlib book --edition full
+
+lint: $(READY) ## Check style and types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY) ## Time fruitlib beside its peers
+	$(BIN)/python benchmarks/segment.py
+
+sync: $(READY) ## Write each notebook's .ipynb twin from its script
+	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py
+	$(BIN)/jupyter nbconvert --log-level WARN --clear-output notebooks/*/*.ipynb
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
+
+$(READY): pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,13 @@
+"""Failures that the command line reports as a message, without a traceback."""
+
+
+class InputError(ValueError):
+    """A file or data set cannot be used. The message names it, the cause and the remedy."""
+
+
+class UsageError(InputError):
+    """An option or a notebook parameter is wrong."""
+
+
+class BuildError(RuntimeError):
+    """A notebook, or the rendering of the book, failed."""

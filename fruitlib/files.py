@@ -1,0 +1,84 @@
+"""Where things are kept, and writing that never leaves half a result."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PACKAGE = Path(__file__).parent
+# The folder with book/ and notebooks/: inside a wheel's package, or the checkout.
+SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
+
+
+def cache_folder() -> Path:
+    """The folder for downloads and simulated specimens; ``FRUITLIB_CACHE`` moves it."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("FRUITLIB_CACHE") or user_cache_dir("fruitlib")).resolve()
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(values: Any, files: Iterable[Path] = ()) -> str:
+    """One short hash of some JSON-like values and of the contents of some files."""
+    text = json.dumps([values, [file_digest(path) for path in sorted(files)]], default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def remove(path: Path) -> None:
+    """Delete a file or folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Give a path at which to write a file or folder; it becomes `target` only on success."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft, old = (target.with_name(f".{target.name}.{state}") for state in ("draft", "old"))
+    remove(draft)
+    try:
+        yield draft
+        if target.is_dir():
+            remove(old)
+            target.rename(old)
+        draft.replace(target)
+    finally:
+        remove(draft)
+    remove(old)
+
+
+def cached(name: str, make: Callable[[Path], None]) -> Path:
+    """The cache's folder `name`, which `make` fills if it is absent."""
+    from filelock import FileLock
+
+    folder = cache_folder() / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):  # notebooks that run side by side ask for the same folder
+        if not folder.exists():
+            with replacing(folder) as draft:
+                draft.mkdir()
+                make(draft)
+    return folder
+
+
+def read_json(path: Path) -> Any:
+    """The content of a JSON file."""
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Write JSON whole or not at all. NumPy values become plain ones."""
+    text = json.dumps(content, indent=1, ensure_ascii=False, default=lambda value: value.tolist())
+    with replacing(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
