@@ -1,0 +1,83 @@
+"""Mending what would make a score wrong. Each step returns the table and notes for the report."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+Mended = tuple[pd.DataFrame, list[str]]
+ROBOFLOW_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]+\.\w+$")
+
+
+def plain(name: str) -> str:
+    """A name without the differences that its author did not mean: case, spaces, Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message, cut short if they are many."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def merge_spellings(table: pd.DataFrame) -> Mended:
+    """Give each class its commonest spelling."""
+    table, notes = table.copy(), []
+    for _, spellings in table.label.groupby(table.label.map(plain)):
+        name = spellings.mode()[0].strip()
+        if spellings.nunique() > 1:
+            notes.append(f"{some(map(repr, spellings.unique()))} are one class, {name!r}.")
+        table.loc[spellings.index, "label"] = name
+    return table, notes
+
+
+def drop_doubtful(table: pd.DataFrame) -> Mended:
+    """Leave out photos without a label in a labelled set, and photos under two labels."""
+    unlabelled = (table.label == "") & (table.label != "").any()
+    torn = table.label.mask(unlabelled).groupby(table.digest).transform("nunique") > 1
+    reasons = {"they have no label": unlabelled, "one image has two labels": torn}
+    notes = [
+        f"Left out because {reason}: {some(table.name[rows])}."
+        for reason, rows in reasons.items()
+        if rows.any()
+    ]
+    return table[~(unlabelled | torn)], notes
+
+
+def group_copies(table: pd.DataFrame) -> Mended:
+    """Give every photo a group, and join the groups that share an image or its altered copies."""
+    originals = table.name.str.extract(ROBOFLOW_COPY)[0].fillna(table.digest)
+    given = table.group.map(plain).where(table.group != "", "\0" + table.name)
+    rows = np.arange(len(table))
+    # Link each row to the first row with the same key.
+    firsts = [
+        pd.Series(rows).groupby(key.to_numpy()).transform("first")
+        for key in (given, table.digest, originals)
+    ]
+    ends = (np.tile(rows, len(firsts)), np.concatenate(firsts))
+    _, joined = connected_components(coo_array((np.ones(len(ends[0])), ends), (len(rows),) * 2))
+    names = table.group.where(table.group != "", table.name).groupby(joined).transform("first")
+    copies = table.name[table.digest.duplicated() | originals.duplicated()]
+    notes = [f"Copies, kept on the same side as their originals: {some(copies)}."]
+    return table.assign(group=names), notes if len(copies) else []
+
+
+def mend_splits(table: pd.DataFrame) -> Mended:
+    """Put each group whole into one split, the earliest that it touches, and into one fold."""
+    order = ["train", "val", "test", ""]
+    earliest = table.split.map(order.index).groupby(table.group).transform("min")
+    mended = table.assign(
+        split=[order[rank] for rank in earliest],
+        fold=table.fold.groupby(table.group).transform("first"),
+    )
+    notes = []
+    for column in ("split", "fold"):
+        moved = mended[mended[column] != table[column]]
+        if len(moved):
+            moves = some(moved.name + " to " + moved[column])
+            notes.append(f"The given {column} parted photos of one fruit. Moved: {moves}.")
+    return mended, notes

@@ -1,0 +1,104 @@
+"""One type for every data set: simulated, public or a reader's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from fruitlib.data import checks
+from fruitlib.data.layouts import FILE_COLUMNS, read_folders, read_index
+from fruitlib.data.public import INDEXES, PUBLIC, fetch
+from fruitlib.errors import InputError
+from fruitlib.files import digest, file_digest
+from fruitlib.studies import SIMULATED
+
+Origin = Literal["simulated", "public", "own"]
+SOUND_NAMES = ("sound", "good", "ok", "normal", "healthy", "intact", "unaffected", "正常")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table of photos, and what a page must say about them.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per photo. `name` is its path as given and `path` the absolute one; `group` is its
+        fruit; `label`, `split`, `fold` and the paths of annotations are ``""`` where absent.
+    grouped : bool
+        Whether the data said which photos show one fruit.
+    notes : tuple of str
+        What was mended or left out.
+    """
+
+    name: str
+    origin: Origin
+    table: pd.DataFrame
+    grouped: bool
+    notes: tuple[str, ...]
+
+    @property
+    def credit(self) -> str:
+        """The makers and licence of a public set; empty for any other."""
+        return PUBLIC[self.name].credit if self.origin == "public" else ""
+
+    def digest(self) -> str:
+        """A hash that changes with any photo, label or annotation."""
+        annotations = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
+        return digest([self.table.to_numpy().tolist(), self.notes], annotations)
+
+
+def sound_class(classes: list[str], name: str = "") -> str | None:
+    """The class that means "no defect": the one called `name`, or else one of the SOUND_NAMES."""
+    wanted = (checks.plain(name),) if name else SOUND_NAMES
+    found = next((label for label in classes if checks.plain(label) in wanted), None)
+    if name and found is None:
+        raise InputError(f"No class is called '{name}'. The classes are {checks.some(classes)}.")
+    return found
+
+
+def load(data: str | Path, budget: str = "quick", seed: int = 0) -> Dataset:
+    """Load a built-in set by its name, or a folder or an index table by its path.
+
+    `budget` and `seed` size and seed a simulated set. A folder that holds an ``index.csv`` is
+    read through it.
+    """
+    if data in SIMULATED:
+        return SIMULATED[str(data)].specimens(budget, seed)
+    if data in PUBLIC:
+        return assemble(str(data), "public", read_index(INDEXES / f"{data}.csv"), fetch(str(data)))
+    path = Path(data).expanduser().resolve()
+    if not path.exists():
+        names = ", ".join([*SIMULATED, *PUBLIC])
+        raise InputError(f"{data}: no such folder or table. The built-in sets are {names}.")
+    index = path / "index.csv" if path.is_dir() else path
+    if index.is_file():
+        return assemble(path.name, "own", read_index(index), index.parent)
+    return assemble(path.name, "own", read_folders(path), path)
+
+
+def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path) -> Dataset:
+    """Make a data set from a layout's table, whose paths start at `root`."""
+    if table.empty:
+        raise InputError(f"{name}: no photos found. Put them in a folder for each class.")
+    grouped = bool((table.group != "").any())
+    table = table.assign(name=table.path)
+    table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell and str(root / cell))
+    missing = [cell for cell in table[FILE_COLUMNS].stack() if cell and not Path(cell).is_file()]
+    if missing:
+        raise InputError(f"{name}: no such file: {checks.some(missing, 3)}. Correct the table.")
+    table["digest"] = [file_digest(Path(path)) for path in table.path]
+
+    notes = []
+    for mend in (
+        checks.merge_spellings,
+        checks.drop_doubtful,
+        checks.group_copies,
+        checks.mend_splits,
+    ):
+        table, said = mend(table)
+        notes += said
+        if table.empty:
+            raise InputError(f"{name}: no usable photo is left. {' '.join(notes)}")
+    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes))

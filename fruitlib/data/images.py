@@ -1,0 +1,107 @@
+"""Reading photographs as a viewer shows them."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from fruitlib.errors import InputError
+
+MAX_PIXELS = 200_000_000
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF")
+SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns from this size and refuses at twice it
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def read_image(path: str | Path) -> np.ndarray:
+    """Read a photo by its content, whatever its extension.
+
+    Returns
+    -------
+    ndarray of uint8, (H, W, 3)
+        Upright RGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
+        of 10, 12, 14 and 16 bits that holds its values.
+    """
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if _is_16_bit(image):
+                return _read_16_bit(path)
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.has_transparency_data:
+                white = Image.new("RGBA", image.size, "white")
+                return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+            return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    except Image.DecompressionBombError:
+        raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels. Shrink it.") from None
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
+        raise InputError(
+            f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP or HEIC photo. Replace or remove it."
+        ) from error
+
+
+def _is_16_bit(image: Image.Image) -> bool:
+    tiles = getattr(image, "tile", [])
+    return image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in tiles)
+
+
+def _read_16_bit(path: str | Path) -> np.ndarray:
+    # Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit values nearly black.
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
+    values = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if values is None:
+        raise OSError("undecodable")
+    white = next(2**bits - 1 for bits in (10, 12, 14, 16) if values.max() < 2**bits)
+    return cv2.convertScaleAbs(values, alpha=255 / white)
+
+
+def shrink(image: np.ndarray, side: int) -> np.ndarray:
+    """Reduce an image, by averaging, so that neither side exceeds `side` pixels."""
+    scale = side / max(image.shape[:2])
+    if scale >= 1:
+        return image
+    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is an operating system's or an editor's, not the user's."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "Thumbs.db")
+
+
+def find_images(folder: Path) -> list[Path]:
+    """The photos in a folder and below it, in the order of their names."""
+    found = []
+    for entry in sorted(folder.iterdir()):
+        if is_clutter(entry.name):
+            continue
+        if entry.is_dir():
+            found += find_images(entry)
+        elif entry.suffix.lower() in SUFFIXES:
+            found.append(entry)
+    return found
+
+
+def mark(
+    image: np.ndarray, found: np.ndarray | None, truth: np.ndarray | None = None
+) -> np.ndarray:
+    """A copy of an RGB image with the mask `found` tinted blue and `truth` outlined in yellow."""
+    marked = image.copy()
+    if found is not None:
+        marked[found] = 0.3 * marked[found] + 0.7 * np.array([0, 150, 255])
+    if truth is not None:
+        lines, _ = cv2.findContours((truth > 0).view("u1"), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(marked, lines, -1, (255, 240, 60), 1 + max(image.shape) // 700)
+    return marked
+
+
+def jpeg(image: np.ndarray) -> bytes:
+    """An RGB image as the bytes of a JPEG file."""
+    return cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()

@@ -1,0 +1,94 @@
+"""The two layouts of a data set, an index table and a tree of folders, read into one table."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from zipfile import BadZipFile
+
+import charset_normalizer
+import pandas as pd
+
+from fruitlib.data.images import find_images
+from fruitlib.errors import InputError
+
+FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
+COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
+SPLITS = {
+    "train": "train", "training": "train",
+    "val": "val", "valid": "val", "validation": "val",
+    "test": "test", "testing": "test",
+}  # fmt: skip
+# What spreadsheets write. Left to choose among all encodings, the decoder misreads short tables.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+# The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
+HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | re.M)
+
+
+def read_index(index: Path) -> pd.DataFrame:
+    """The COLUMNS of a CSV or xlsx table, as text. An empty or absent cell is ``""``."""
+    rows = [[cell.strip() for cell in row] for row in _cells(index)]
+    headings = [[cell.lower() for cell in row] for row in rows]
+    top = next((number for number, row in enumerate(headings) if "path" in row), None)
+    if top is None:
+        raise InputError(f"{index}: no column is headed 'path'. Give a folder or an index table.")
+    names = headings[top]
+    if twice := [name for name in COLUMNS if names.count(name) > 1]:
+        raise InputError(f"{index}: two columns are headed '{twice[0]}'. Remove one.")
+    records = {
+        number: dict(zip(names, row, strict=False))
+        for number, row in enumerate(rows[top + 1 :], top + 2)
+    }
+    table = pd.DataFrame(records.values(), list(records), COLUMNS, dtype=object).fillna("")
+    table = table[(table != "").any(axis=1)].copy()
+    table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell.replace("\\", "/"))
+
+    def refuse(column: str, wrong: pd.Series, remedy: str) -> None:
+        for number in table.index[wrong.astype(bool)]:
+            cell = table.loc[number, column]
+            raise InputError(f"{index}, row {number}: the {column} '{cell}' {remedy}.")
+
+    refuse("path", table.path == "", "is empty. Fill it in or remove the row")
+    if (table.split != "").any():
+        refuse("split", ~table.split.str.lower().isin(SPLITS), "is not train, val or test")
+        table["split"] = table.split.str.lower().map(SPLITS)
+    if (table.fold != "").any():
+        refuse("fold", table.fold == "", "is empty. Give every row a fold, or none")
+    return table.reset_index(drop=True)
+
+
+def _cells(index: Path) -> list[list[str]]:
+    try:
+        if index.suffix.lower() == ".xlsx":
+            sheet = pd.read_excel(index, header=None, dtype=str, keep_default_na=False)
+            return sheet.fillna("").to_numpy().tolist()
+        text = str(charset_normalizer.from_path(index, cp_isolation=ENCODINGS).best())
+        heading = HEADING.search(text)
+        separator = (heading and (heading[1] or heading[2])) or ","
+        lines = io.StringIO(text, newline="")
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except (ValueError, BadZipFile, csv.Error) as error:
+        raise InputError(f"{index}: not a readable table. Save it as CSV or xlsx.") from error
+
+
+def read_folders(root: Path) -> pd.DataFrame:
+    """The COLUMNS of a tree ``[split/]class/[fruit/]photo``, with Labelme files beside photos."""
+    photos = [photo.relative_to(root) for photo in find_images(root)]
+    tops = {photo.parts[0] for photo in photos if len(photo.parts) > 1}
+    splits = {top for top in tops if top.lower() in SPLITS}
+    if splits != tops and any(SPLITS[top.lower()] == "train" for top in splits):
+        others = ", ".join(sorted(tops - splits))
+        raise InputError(f"{root}: {others} stands beside a training folder. Move it in, or away.")
+    rows = []
+    for photo in photos:
+        folders = list(photo.parent.parts)
+        split = SPLITS[folders.pop(0).lower()] if folders and splits == tops else ""
+        outlines = photo.with_suffix(".json")
+        rows.append({
+            "path": photo.as_posix(),
+            "label": folders[0] if folders else "",
+            "group": "/".join(folders[:2]) if len(folders) > 1 else "",
+            "split": split,
+            "outlines": outlines.as_posix() if (root / outlines).is_file() else "",
+        })  # fmt: skip
+    return pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")

@@ -1,0 +1,77 @@
+"""Splits that keep each fruit on one side."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedGroupKFold
+
+from fruitlib.data.checks import some
+from fruitlib.errors import InputError
+
+Split = tuple[np.ndarray, np.ndarray]
+MIN_FRUIT = 3  # of each class: one to train on, one to validate and one to test
+
+
+def fruit_counts(labels: ArrayLike, groups: ArrayLike) -> pd.Series:
+    """How many different fruit show each class."""
+    return pd.Series(np.asarray(groups)).groupby(np.asarray(labels)).nunique()
+
+
+def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
+    """Refuse data with a single class, or with a class of too few fruit to split."""
+    counts = fruit_counts(labels, groups).sort_values()
+    if len(counts) < 2 or counts.min() < MIN_FRUIT:
+        found = some(f"{label or '(no label)'}: {count}" for label, count in counts.items())
+        raise InputError(
+            f"Training needs two or more classes with at least {MIN_FRUIT} different fruit each. "
+            f"Fruit by class: {found}. Add photos, or merge classes."
+        )
+
+
+def grouped_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -> list[Split]:
+    """Training and test rows of up to `folds` folds, with whole fruit and balanced classes."""
+    if folds < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds, not {folds}.")
+    count = int(np.clip(fruit_counts(labels, groups).min(), 2, folds))
+    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
+        splits = splitter.split(np.asarray(labels), labels, groups)
+        return [(train, test) for train, test in splits if len(test)]
+
+
+def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
+    """The splits on which to score a data set: its own split or folds, else new grouped folds.
+
+    A given split is tested on ``test``, or on ``val`` if there is no ``test``.
+    """
+    held_out = next((name for name in ("test", "val") if name in set(table.split)), None)
+    if held_out:
+        tests = [table.split == held_out]
+    elif table.fold.nunique() > 1:
+        tests = [table.fold == fold for fold in sorted(set(table.fold))]
+    else:
+        require_classes(table.label, table.group)
+        return grouped_folds(table.label, table.group, folds, seed)
+    splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    for train, _ in splits:
+        counts = fruit_counts(table.label.iloc[train], table.group.iloc[train])
+        counts = counts.reindex(sorted(set(table.label)), fill_value=0).sort_values()
+        if len(counts) < 2 or counts.min() < MIN_FRUIT - 1:
+            found = some(f"{label}: {count}" for label, count in counts.items())
+            raise InputError(
+                f"The given split leaves too little to train on. Fruit by class: {found}. "
+                f"Two or more classes need at least {MIN_FRUIT - 1} each."
+            )
+    return splits
+
+
+def halves(groups: ArrayLike, repeats: int, seed: int) -> Iterator[Split]:
+    """Random 1:1 splits of the groups. Give each row a group of its own to split rows."""
+    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
+    rng = np.random.default_rng(seed)
+    for _ in range(repeats):
+        trains = rng.permutation(len(names))[numbers] < len(names) / 2
+        yield np.flatnonzero(trains), np.flatnonzero(~trains)
