@@ -1,0 +1,1 @@
+"""Simulated specimens with known truth: one kit, and a maker for each fruit."""
