@@ -1,0 +1,127 @@
+"""The model folder: ``model.json`` and ONNX files. It holds no code and no pickle."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from fruitlib.errors import InputError, UsageError
+from fruitlib.files import read_json, replacing, write_json
+from fruitlib.studies import STUDIES
+
+# Raise this, and migrate, when the files change or a method's features change their meaning.
+MODEL_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Scores for `count` classes, from an estimator that met only the classes `known`."""
+
+    count: int
+    width: int  # features in a row
+    known: list[int]
+    scores: Callable[[np.ndarray], np.ndarray] | None  # None: there was nothing to tell apart
+    estimator: Any = None
+
+    @classmethod
+    def fit(cls, estimator: Any, X: np.ndarray, y: np.ndarray, count: int) -> Self:
+        """Fit a scikit-learn estimator on classes numbered from 0."""
+        known = np.unique(y).tolist() or [0]
+        if len(known) == 1:
+            return cls(count, X.shape[1], known, None)
+        estimator.fit(X.astype(np.float32), y)
+        return cls(count, X.shape[1], known, estimator.predict_proba, estimator)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        scores = np.zeros((len(X), self.count), np.float32)
+        scores[:, self.known] = self.scores(X.astype(np.float32)) if self.scores and len(X) else 1
+        return scores
+
+    def save(self, path: Path) -> dict:
+        """Write the estimator as ONNX, and return the settings that `load` needs."""
+        from skl2onnx import to_onnx
+
+        if self.estimator is not None:
+            row, opsets = np.zeros((1, self.width), np.float32), {"": 17, "ai.onnx.ml": 3}
+            graph = to_onnx(self.estimator, row, options={"zipmap": False}, target_opset=opsets)
+            path.write_bytes(graph.SerializeToString())
+        return {"count": self.count, "width": self.width, "known": self.known}
+
+    @classmethod
+    def load(cls, path: Path, settings: dict) -> Self:
+        """The classifier that `save` wrote, on ONNX Runtime."""
+        import onnxruntime
+
+        if len(settings["known"]) == 1:
+            return cls(**settings, scores=None)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # files are already graded side by side
+        session = onnxruntime.InferenceSession(path.read_bytes(), options)
+        return cls(**settings, scores=lambda X: session.run(None, {"X": X})[1])
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a method makes of one photo: a score for each class, and a mask over its picture."""
+
+    scores: np.ndarray
+    image: np.ndarray
+    defects: np.ndarray
+
+
+class Method(Protocol):
+    """A trained method. Each study's module `inspector` has a `load` that undoes `save`."""
+
+    def examine(self, path: Path) -> Finding: ...
+
+    def save(self, folder: Path) -> dict: ...
+
+
+@dataclass(frozen=True)
+class Model:
+    """A trained method, its classes in the order of its scores, and the one without defects."""
+
+    method: Method
+    classes: list[str]
+    sound: str | None
+
+
+def save_model(
+    folder: Path,
+    study: str,
+    methods: Mapping[str, Method],
+    best: str,
+    classes: list[str],
+    sound: str | None,
+) -> None:
+    """Write a model folder, whole or not at all. It may replace an earlier model, nothing else."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / "model.json").is_file():
+        raise InputError(f"{folder} holds other things. Choose a new or empty folder.")
+    with replacing(folder) as draft:
+        draft.mkdir()
+        manifest = {"format": MODEL_FORMAT, "study": study, "classes": classes, "sound": sound}
+        saved = {name: method.save(draft) for name, method in methods.items()}
+        write_json(draft / "model.json", {**manifest, "best": best, "methods": saved})
+
+
+def load_model(folder: str | Path, method: str | None = None) -> Model:
+    """Open the model of a run's folder, with the method named or the best on validation data."""
+    folder = Path(folder) / "model" if (Path(folder) / "model").is_dir() else Path(folder)
+    if not (folder / "model.json").is_file():
+        raise InputError(f"{folder}: no model here. Give the folder that `fruitlib run` wrote.")
+    try:
+        manifest = read_json(folder / "model.json")
+        if manifest["format"] != MODEL_FORMAT or manifest["study"] not in STUDIES:
+            raise InputError(f"{folder}: made by a newer fruitlib. Upgrade to open it.")
+        name, methods = method or manifest["best"], manifest["methods"]
+        if name not in methods:
+            raise UsageError(f"No method is called '{name}'. This model has {', '.join(methods)}.")
+        load = import_module(f"fruitlib.{manifest['study']}.inspector").load
+        return Model(load(folder, name, methods[name]), manifest["classes"], manifest["sound"])
+    except InputError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower class
+        raise InputError(f"{folder}: the model is damaged. Copy it again, or rerun.") from error

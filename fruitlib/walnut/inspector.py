@@ -1,0 +1,72 @@
+"""A trained method: it says where a nut is damaged, and grades it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fruitlib.model import Classifier, Finding
+from fruitlib.walnut.views import METHODS, View, read_nut
+
+
+def grading_features(view: View, chances: np.ndarray | None) -> np.ndarray:
+    """The nut's summary and, given its parts' `chances` (parts, kinds), the evidence for each kind.
+
+    The evidence is the highest chance, the expected area and the area that is nearly sure.
+    """
+    if chances is None:
+        return view.summary
+    damage = np.column_stack([1 - chances[:, 0], chances[:, 1:]])  # kind 0 is sound shell
+    evidence = [damage.max(axis=0, initial=0), view.sizes @ damage, view.sizes @ damage**4]
+    return np.append(view.summary, np.sqrt(np.clip(evidence, 0, None)))
+
+
+@dataclass(frozen=True)
+class Inspector:
+    """A method's `grader` of photos and, if it had outlines to learn from, its `locator` of parts.
+
+    `cut` and `sigma` turn the locator's chances into a mask.
+    """
+
+    method: str
+    grader: Classifier
+    locator: Classifier | None = None
+    cut: float = 0.5
+    sigma: float = 0
+
+    def inspect(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        """The score of each class, and which of the view's parts are defective."""
+        if self.locator is None:
+            chances, parts = None, view.suspects
+        else:
+            chances = self.locator(view.features())
+            parts = view.select(1 - chances[:, 0], self.cut, self.sigma)
+        return self.grader(grading_features(view, chances)[None])[0], parts
+
+    def examine(self, path: Path) -> Finding:
+        """Inspect the photo in a file."""
+        image, nut = read_nut(path)
+        view = METHODS[self.method](image, nut)
+        scores, parts = self.inspect(view)
+        return Finding(scores, image, view.paint(parts))
+
+    def save(self, folder: Path) -> dict:
+        """Write the classifiers as ONNX, and return the settings that `load` needs."""
+        from fruitlib.walnut import export  # noqa: F401  (it teaches skl2onnx our SVM)
+
+        return {
+            "cut": self.cut,
+            "sigma": self.sigma,
+            "grader": self.grader.save(folder / f"{self.method}-grader.onnx"),
+            "locator": self.locator and self.locator.save(folder / f"{self.method}-locator.onnx"),
+        }
+
+
+def load(folder: Path, method: str, settings: dict) -> Inspector:
+    """The inspector that `Inspector.save` wrote."""
+    METHODS[method]  # a name from a file must be one of ours before it becomes part of a path
+    grader, locator = (
+        settings[role] and Classifier.load(folder / f"{method}-{role}.onnx", settings[role])
+        for role in ("grader", "locator")
+    )
+    return Inspector(method, grader, locator, float(settings["cut"]), float(settings["sigma"]))

@@ -1,0 +1,43 @@
+"""Finding one nut on a plain background of any colour."""
+
+import cv2
+import numpy as np
+
+from fruitlib.data.images import shrink
+
+# A change of lightness may be only a shadow, so it counts for less than a change of hue.
+LAB_WEIGHTS = np.array([0.5, 2, 2], np.float32)
+# Less contrast (in weighted Lab units) or a smaller share of the frame is lighting, or dust.
+MIN_CONTRAST, MIN_SHARE = 12, 0.001
+
+
+def frame(image: np.ndarray) -> np.ndarray:
+    """The outermost pixels of an image, which show its background."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def largest_piece(mask: np.ndarray) -> np.ndarray | None:
+    """The outline of the largest piece of a uint8 mask, or None if the mask is empty."""
+    pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return max(pieces, key=cv2.contourArea, default=None)
+
+
+def find_nut(image: np.ndarray) -> np.ndarray:
+    """The mask (H, W) of the largest thing that differs in colour from the image's frame.
+
+    The mask is convex, so that a crack open to the rim stays inside it even where it has the
+    colour of the background. It is empty if the image shows nothing.
+    """
+    small = shrink(image, 512)
+    lab = cv2.cvtColor(cv2.GaussianBlur(small, (3, 3), 0), cv2.COLOR_RGB2LAB).astype(np.float32)
+    away = (lab - np.median(frame(lab), axis=0)) * LAB_WEIGHTS
+    distance = cv2.convertScaleAbs(np.sqrt(np.einsum("ijk,ijk->ij", away, away)))
+    otsu, _ = cv2.threshold(distance, 0, 1, cv2.THRESH_OTSU)
+    # Otsu's cut lies halfway to the nut's mean colour, which would lose the nut's shaded side.
+    differs = (distance > max(0.6 * otsu, MIN_CONTRAST)).view(np.uint8)
+    piece = largest_piece(cv2.morphologyEx(differs, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))
+    nut = np.zeros(image.shape[:2], np.uint8)
+    if piece is not None and cv2.contourArea(piece) >= MIN_SHARE * distance.size:
+        hull = (cv2.convexHull(piece) + 0.5) * (max(nut.shape) / max(distance.shape)) - 0.5
+        cv2.fillConvexPoly(nut, hull.round().astype(np.int32), 1)
+    return nut.view(bool)
