@@ -1,0 +1,12 @@
+format: jb-book
+root: index
+parts:
+  - caption: Walnut defects
+    chapters:
+      - glob: walnut/*
+  - caption: Manual
+    chapters:
+      - file: building
+      - file: own-data
+      - file: speed
+      - file: references

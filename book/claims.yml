@@ -1,0 +1,48 @@
+# Each paper's claims in our words, and the rule by which each is judged.
+#
+# A check is a difference that is positive where the paper is right. On one data set a claim holds
+# if the 95% interval of every check lies above zero, does not hold if that of any check lies
+# below zero, and is otherwise inconclusive. On simulated data the words are "seen" and "not seen".
+# A figure comes from the authors' own data or machine, so it is not comparable; ours stands beside it.
+walnut:
+  W1:
+    says: Sharpening with centre −8 gives clear edges with little added noise, and fades black spots.
+    checks:
+      edges: Gain in the contrast of the defects' edges, minus 1
+      noise: Gain in edge contrast, minus gain in noise
+      fading: Separation of spots from shell before sharpening, minus after
+  W2:
+    says: Y is the cleanest of the nine channels and sets the nut off best.
+    checks:
+      cleanest: Y's contrast-to-noise ratio in dB, minus the best other channel's
+      separation: Y's separation of nut from background, minus the best other channel's
+  W3:
+    says: The two thresholds segment the defects, and cracks best.
+    checks:
+      segments: Dice score, minus that of calling the whole nut defective
+      cracks: Dice score on photos of cracks, minus that on photos of other defects
+  W4:
+    says: The nine features are the best subset of the twenty.
+    checks:
+      twenty: Balanced accuracy with the nine, minus with all twenty
+      selected: Balanced accuracy with the nine, minus with nine chosen by forward selection
+  W5:
+    says: The RBF SVM and the Rprop network lead the fifteen classifiers, and the SVM is steadier.
+    checks:
+      svm: The RBF SVM's mean recall of defects, minus the best of the other thirteen
+      rprop: Rprop's mean recall of defects, minus the best of the other thirteen
+      steadier: Deviation of Rprop's mean recall over the splits, minus the RBF SVM's
+    figures:
+      svm: {what: "Mean recall of defects, RBF SVM", paper: 90.21%}
+      rprop: {what: "Mean recall of defects, Rprop", paper: 90.38%}
+  W6:
+    says: The SVM decides a hundred times faster than the network, and takes five times longer to train.
+    figures:
+      svm decides: {what: "One decision, RBF SVM", paper: about 0.1 ms}
+      rprop decides: {what: "One decision, Rprop", paper: about 10 ms}
+      svm trains: {what: "Training, RBF SVM", paper: 1083.1 s}
+      rprop trains: {what: "Training, Rprop", paper: 208 s}
+  W7:
+    says: Segmentation takes about half a second an image.
+    figures:
+      segment: {what: One image of 1600×1200, paper: 564.4 ms}

@@ -1,0 +1,5 @@
+"""Intervals, verdicts and the pieces that every page shares."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

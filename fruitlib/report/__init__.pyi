@@ -1,0 +1,30 @@
+from .figures import COLOURS, dots, pictures, show
+from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
+from .page import banner, gallery, quote, say, source, start_page, table
+from .results import record, recorded
+from .verdicts import effect, figure_beside, judge, read_claims
+
+__all__ = [
+    "COLOURS",
+    "Bootstrap",
+    "Estimate",
+    "balanced_accuracy",
+    "banner",
+    "dice",
+    "dots",
+    "effect",
+    "figure_beside",
+    "gallery",
+    "judge",
+    "lead",
+    "pictures",
+    "quote",
+    "read_claims",
+    "record",
+    "recorded",
+    "say",
+    "show",
+    "source",
+    "start_page",
+    "table",
+]

@@ -1,0 +1,87 @@
+"""Scores with 95% intervals that resample fruit, not photos."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Z = 1.96
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, draws: np.ndarray) -> "Estimate":
+        """From a Bootstrap's draws, of which the first is the data itself."""
+        valid = draws[1:][np.isfinite(draws[1:])]
+        low, high = np.percentile(valid, [2.5, 97.5]) if len(valid) else (np.nan, np.nan)
+        return cls(float(draws[0]), float(low), float(high))
+
+    def __format__(self, spec: str) -> str:
+        value, low, high = (f"{number:{spec or '.2f'}}".replace("-", "−") for number in self)
+        return f"{value} ({low} to {high})"
+
+
+class Bootstrap:
+    """Imagined repeats of an experiment, each with fruit drawn at random from those at hand.
+
+    All means from one Bootstrap share their draws, so the difference of two is paired.
+    """
+
+    def __init__(self, groups: ArrayLike, draws: int = 2000, seed: int = 0) -> None:
+        names, self.fruit = np.unique(np.asarray(groups), return_inverse=True)
+        self.n = len(names)
+        drawn = np.random.default_rng(seed).multinomial(self.n, np.full(self.n, 1 / self.n), draws)
+        self.weights = np.vstack([np.ones(self.n), drawn])
+
+    def mean(self, values: ArrayLike, where: ArrayLike = True) -> np.ndarray:
+        """The mean, in each draw, of the rows `where` whose values are not NaN."""
+        values = np.asarray(values, float)
+        counted = np.asarray(where, bool) & ~np.isnan(values)
+        total, count = (
+            self.weights @ np.bincount(self.fruit, column, self.n)
+            for column in (np.where(counted, values, 0), counted)
+        )
+        return total / np.where(count > 0, count, np.nan)
+
+    def mean_recall(self, truth: ArrayLike, decided: ArrayLike, classes: ArrayLike) -> np.ndarray:
+        """The mean of the recalls of `classes` in each draw, over those that the draw holds."""
+        truth = np.asarray(truth)
+        right = truth == np.asarray(decided)
+        recalls = np.array([self.mean(right, truth == label) for label in np.asarray(classes)])
+        return np.ma.masked_invalid(recalls).mean(axis=0).filled(np.nan)
+
+
+def balanced_accuracy(boot: Bootstrap, truth: ArrayLike, decided: ArrayLike) -> Estimate:
+    """The mean recall of the classes.
+
+    A class that is always right, or always wrong, never varies under resampling, however few its
+    fruit. Such a class widens the interval by Wilson's bound for that many fruit.
+    """
+    truth, decided = np.asarray(truth), np.asarray(decided)
+    classes = np.unique(truth)
+    value, low, high = Estimate.of(boot.mean_recall(truth, decided, classes))
+    recalls = np.array([np.mean(decided[truth == label] == label) for label in classes])
+    fruit = np.array([len(set(boot.fruit[truth == label])) for label in classes])
+    unseen = Z**2 / (fruit + Z**2) / len(classes)
+    below = float(np.linalg.norm([value - low, *unseen[recalls == 1]]))
+    above = float(np.linalg.norm([high - value, *unseen[recalls == 0]]))
+    return Estimate(value, max(0, value - below), min(1, value + above))
+
+
+def lead(draws: np.ndarray, rivals: Mapping[str, np.ndarray]) -> np.ndarray:
+    """By how much `draws` beat those of the rival that is best on the data itself."""
+    return draws - max(rivals.values(), key=lambda rival: rival[0])
+
+
+def dice(found: np.ndarray, truth: np.ndarray) -> float:
+    """Twice the overlap of two masks over their total area; NaN where the truth is empty."""
+    area = np.count_nonzero(truth)
+    shared = np.count_nonzero(np.logical_and(found, truth))
+    return float(2 * shared / (np.count_nonzero(found) + area)) if area else np.nan

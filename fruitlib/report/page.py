@@ -1,0 +1,89 @@
+"""What a notebook says to its reader. Users' text is escaped here, so it stays text."""
+
+import base64
+import inspect
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from IPython.core.getipython import get_ipython
+from IPython.display import HTML, Markdown, display
+
+from fruitlib.data.dataset import Dataset
+from fruitlib.data.images import jpeg, shrink
+from fruitlib.parameters import check_injected
+from fruitlib.report.figures import use_style
+from fruitlib.report.intervals import Estimate
+
+ORIGINS = {
+    "simulated": "Simulated specimens",
+    "public": "Public stand-in, not the paper's fruit",
+    "own": "Your own data",
+}
+
+
+def start_page() -> None:
+    """Set the figure style, and check the parameters that papermill gave this notebook."""
+    use_style()
+    if shell := get_ipython():
+        shell.user_ns.update(check_injected(shell.user_ns["In"]))
+
+
+def say(text: str, lead: str = "", style: str = "") -> None:
+    """Display a computed paragraph, after a bold `lead`."""
+    display(HTML(f'<p class="{style}"><b>{escape(lead)}</b> {escape(text)}</p>'))
+
+
+def banner(*sets: Dataset) -> None:
+    """Name the data behind a page."""
+    for data in sets:
+        fruit = f" of {data.table.group.nunique()} fruit" if data.grouped else ""
+        credit = data.credit and f" {data.credit}. Its grouping by fruit is model-labelled."
+        text = f"{data.name}, {len(data.table):,} photos{fruit}.{credit}"
+        say(text, f"{ORIGINS[data.origin]}:", f"banner {data.origin}")
+
+
+def quote(**values: Any) -> None:
+    """Offer values to the prose, which cites one as {glue:text}`name`. Numbers get two decimals."""
+    from myst_nb import glue
+
+    for name, value in values.items():
+        glue(name, _text(value, ".2f"), display=False)
+
+
+def _text(value: Any, spec: str) -> str:
+    if isinstance(value, Estimate):
+        return format(value, spec)
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else format(value, spec).replace("-", "−")
+    return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
+
+
+def table(rows: Any, spec: str = ".2f") -> None:
+    """Display a DataFrame, or a dictionary of rows. `spec` formats floats and Estimates."""
+    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame.from_dict(rows, orient="index")
+    named = not isinstance(frame.index, pd.RangeIndex)
+    html = frame.map(lambda value: _text(value, spec)).to_html(
+        border=0, index=named, classes="facts"
+    )
+    display(HTML(f'<div style="overflow-x: auto">{html}</div>'))
+
+
+def gallery(images: Sequence[np.ndarray], captions: Sequence[str]) -> None:
+    """Display photos whose captions may be in any script, which a figure's font would lack."""
+    cards = [
+        '<figure style="width: 176px; margin: 0; font-size: 80%; overflow-wrap: anywhere">'
+        f'<img width="176" alt="{escape(caption)}" src="data:image/jpeg;base64,'
+        f'{base64.b64encode(jpeg(shrink(image, 360))).decode()}">'
+        f'<figcaption style="white-space: pre-line">{escape(caption)}</figcaption></figure>'
+        for image, caption in zip(images, captions, strict=True)
+    ]
+    display(HTML(f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{"".join(cards)}</div>'))
+
+
+def source(*functions: Callable) -> None:
+    """Display the real source of library functions."""
+    code = "\n\n".join(inspect.cleandoc("\n" + inspect.getsource(f)) + "\n" for f in functions)
+    display(Markdown(f"```python\n{code}```"))
