@@ -1,0 +1,3 @@
+from fruitlib.runner.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,94 @@
+"""The ``fruitlib`` command. Each subcommand imports its own libraries, to start quickly."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from fruitlib.data.public import PUBLIC, fetch
+from fruitlib.errors import BuildError, InputError, UsageError
+from fruitlib.parameters import BUDGETS
+from fruitlib.studies import STUDIES
+
+
+def book(args: argparse.Namespace) -> None:
+    from fruitlib.runner.book import build
+
+    html = build(args.edition, [args.only] if args.only else list(STUDIES), args.out)
+    print(f"The {args.edition} edition is at {html / 'index.html'}")
+
+
+def fetch_sets(args: argparse.Namespace) -> None:
+    if unknown := [name for name in args.names if name not in PUBLIC]:
+        raise UsageError(f"No public set is called '{unknown[0]}'. Use {', '.join(PUBLIC)}.")
+    for name in args.names or PUBLIC:
+        print(f"{name}: {fetch(name)}\n  {PUBLIC[name].credit}")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fruitlib.runner.run import run
+
+    print(f"Running the {args.study} study on {args.data}", file=sys.stderr)
+    settings = {"budget": args.budget, "seed": args.seed, **dict(args.p)}
+    results = run(args.study, args.data, args.out, settings)
+    print(f"{results['summary']}\nThe report is at {args.out / 'report.html'}")
+
+
+def predict(args: argparse.Namespace) -> None:
+    from fruitlib.runner.predict import predict
+
+    rows, failed = predict(args.run, args.inputs, args.out, args.method, args.draw, args.by_folder)
+    print(f"Wrote {rows} row(s) to {args.out}")
+    if failed:
+        raise InputError(f"{failed} of {rows} could not be graded. See the column 'error'.")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser("fruitlib", description="Machine vision for fruit inspection.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    sub = commands.add_parser("book", help="execute the notebooks and build the book")
+    sub.add_argument("--edition", choices=BUDGETS, default="quick", help="default: quick")
+    sub.add_argument("--only", choices=STUDIES, help="build this study's part alone")
+    sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
+    sub.set_defaults(command=book)
+
+    sub = commands.add_parser("fetch", help="download public data sets, for use offline")
+    sub.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(PUBLIC)}")
+    sub.set_defaults(command=fetch_sets)
+
+    sub = commands.add_parser("run", help="train and test a study's methods, and write a report")
+    sub.add_argument("study", choices=STUDIES)
+    sub.add_argument("--data", required=True, help="a folder, an index table or a built-in set")
+    sub.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+    sub.add_argument("--budget", choices=BUDGETS, default="full", help="default: full")
+    sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    sub.add_argument(
+        "-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
+        help="set a parameter of the experiment notebook",
+    )  # fmt: skip
+    sub.set_defaults(command=run)
+
+    sub = commands.add_parser("predict", help="grade new photos with the model of a run")
+    sub.add_argument("run", type=Path, metavar="DIR", help="the folder that `run` wrote")
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="photos or folders")
+    sub.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
+    sub.add_argument("--method", metavar="NAME", help="default: the best on validation data")
+    sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with defects marked")
+    sub.add_argument("--by-folder", action="store_true", help="one decision per folder of views")
+    sub.set_defaults(command=predict)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 done, 1 failed or partly failed, 2 wrong usage."""
+    args = parser().parse_args(argv)
+    try:
+        args.command(args)
+    except (InputError, BuildError, OSError) as error:
+        print(f"fruitlib: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("fruitlib: interrupted. Give the same command again to finish.", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,92 @@
+"""Executing one notebook under papermill, and knowing when that is not needed."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from subprocess import DEVNULL
+from typing import Any
+
+import jupytext
+import papermill
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpec
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from fruitlib import parameters
+from fruitlib.errors import BuildError, InputError, UsageError
+from fruitlib.files import PACKAGE, SOURCES, cache_folder, digest
+from fruitlib.studies import STUDIES
+
+NOTEBOOKS = SOURCES / "notebooks"
+# The libraries whose version can change a result.
+NUMERICAL = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "matplotlib")
+
+
+def declared(script: Path) -> dict[str, Any]:
+    """A notebook's parameters, with their defaults."""
+    cells = jupytext.read(script).cells
+    return parameters.assignments(
+        next(cell.source for cell in cells if "parameters" in cell.metadata.get("tags", []))
+    )
+
+
+def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] = ()) -> str:
+    """A hash of all that decides a notebook's outputs. Other studies' code is no part of it."""
+    others = set(STUDIES) - {script.parent.name}
+    library = [
+        path
+        for path in PACKAGE.rglob("*")
+        if path.suffix in (".py", ".pyi", ".csv")
+        and not {*path.relative_to(PACKAGE).with_suffix("").parts} & {*others, "_sources"}
+    ]
+    return digest([values, [version(name) for name in NUMERICAL]], [script, *library, *reads])
+
+
+def execute(
+    script: Path, values: Mapping[str, Any], folder: Path, *, alone: bool = True
+) -> NotebookNode:
+    """Run a notebook's script, from `folder`, and return the executed notebook.
+
+    A notebook that runs `alone` shows its progress. A failure names its cell.
+    """
+    # The notebooks spread their own work over threads, and their matrices are small.
+    environment = {"FRUITLIB_CACHE": str(cache_folder()), "OMP_NUM_THREADS": "1"}
+
+    class OwnKernel(AsyncKernelManager):
+        """This interpreter, whatever kernel the user has named python3."""
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            return KernelSpec(argv=launch, language="python", env=environment)
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options, stderr=DEVNULL)  # errors come back as messages
+
+    name = f"{script.parent.name}/{script.name}"
+    try:
+        return papermill.execute_notebook(
+            jupytext.read(script),
+            None,
+            parameters.check(values, declared(script)),
+            progress_bar=alone and {"desc": name, "leave": False, "disable": None},
+            kernel_name="python3",
+            language="python",
+            kernel_manager_class=OwnKernel,
+            resources={"metadata": {"path": str(folder)}},
+        )
+    except papermill.PapermillExecutionError as error:
+        for refusal in (UsageError, InputError):
+            if error.ename == refusal.__name__:
+                raise refusal(error.evalue) from None
+        trace = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
+        first = error.source.strip().partition("\n")[0]
+        raise BuildError(
+            f"{trace}\n\n{name} failed in cell In [{error.exec_count}], which starts `{first}`: "
+            f"{error.ename}: {error.evalue}"
+        ) from None
+    except DeadKernelError:
+        raise BuildError(f"{name}: the kernel died, perhaps for lack of memory.") from None
