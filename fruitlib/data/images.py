@@ -97,8 +97,9 @@ def mark(
     if found is not None:
         marked[found] = 0.3 * marked[found] + 0.7 * np.array([0, 150, 255])
     if truth is not None:
-        lines, _ = cv2.findContours((truth > 0).view("u1"), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(marked, lines, -1, (255, 240, 60), 1 + max(image.shape) // 700)
+        width = 1 + max(image.shape) // 600
+        around = cv2.dilate((truth > 0).view(np.uint8), np.ones((2 * width + 1,) * 2, np.uint8))
+        marked[(around > 0) & (truth == 0)] = (255, 240, 60)
     return marked
 
 

@@ -3,6 +3,7 @@
 import csv
 import os
 import shutil
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -66,7 +67,8 @@ def fetch(name: str) -> Path:
     ``FRUITLIB_MIRROR`` names a folder or an address to use in place of the publisher's. It holds
     a folder for each set.
     """
-    import pooch
+    with warnings.catch_warnings(action="ignore"):  # in Jupyter it asks for ipywidgets
+        import pooch
     from joblib import Parallel, delayed
     from tqdm import tqdm
 

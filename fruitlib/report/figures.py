@@ -81,5 +81,8 @@ def dots(series: Mapping[str, Mapping[str, Estimate]], label: str, ax: Axes | No
     ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5), xlabel=label)
     ax.grid(axis="x", alpha=0.25)
     if len(series) > 1:
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
+        for place in range(0, len(names), 2):
+            ax.axhspan(place - 0.5, place + 0.5, color="0.95", zorder=0)
+        if not ax.figure.legends:
+            ax.figure.legend(loc="outside upper center", ncols=len(series))
     return ax

@@ -65,6 +65,7 @@ def table(rows: Any, spec: str = ".2f") -> None:
     """Display a DataFrame, or a dictionary of rows. `spec` formats floats and Estimates."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame.from_dict(rows, orient="index")
     named = not isinstance(frame.index, pd.RangeIndex)
+    frame = frame.rename_axis([None] * frame.index.nlevels)
     html = frame.map(lambda value: _text(value, spec)).to_html(
         border=0, index=named, classes="facts"
     )

@@ -7,7 +7,7 @@ import yaml
 
 from fruitlib.data.dataset import Dataset
 from fruitlib.files import SOURCES
-from fruitlib.report.intervals import Estimate
+from fruitlib.report.intervals import Bootstrap, Estimate
 
 
 def read_claims(study: str) -> dict[str, dict]:
@@ -15,9 +15,9 @@ def read_claims(study: str) -> dict[str, dict]:
     return yaml.safe_load((SOURCES / "book" / "claims.yml").read_bytes())[study]
 
 
-def effect(claim: str, check: str, data: Dataset, draws: np.ndarray) -> dict:
-    """The evidence for one check: a Bootstrap's draws, positive where the paper is right."""
-    about = {"data": data.name, "origin": data.origin, "n": data.table.group.nunique()}
+def effect(claim: str, check: str, data: Dataset, boot: Bootstrap, draws: np.ndarray) -> dict:
+    """The evidence for one check: draws from `boot`, positive where the paper is right."""
+    about = {"data": data.name, "origin": data.origin, "n": boot.n}
     return {"claim": claim, "check": check, **about, **Estimate.of(draws)._asdict()}
 
 

@@ -1,6 +1,7 @@
 """``fruitlib book``: execute the notebooks that changed, then render the book."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -125,6 +126,12 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     if "data" in page.values:
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {page.values['data']}s\n{rest}"
+    # Show the values of this run once, in the cell of defaults.
+    tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
+    notebook.cells.remove(tagged["injected-parameters"])
+    for name, value in page.values.items():
+        cell, text = tagged["parameters"], repr(value).replace("'", '"')
+        cell.source = re.sub(rf"(?m)^{name} = \S+", f"{name} = {text}", cell.source)
     for number, cell in enumerate(notebook.cells):
         # Without random ids and timings, an unchanged page stays the same bytes.
         cell.id, cell.metadata = f"cell-{number}", {"tags": cell.metadata.get("tags", [])}

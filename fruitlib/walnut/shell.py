@@ -29,6 +29,14 @@ class Crop:
         side = len(self.image) // 2
         return Crop(shrink(self.image, side), shrink(self.nut.view("u1"), side) > 0, self.box)
 
+    def relit(self, rng: np.random.Generator, amount: float = 0.12) -> "Crop":
+        """The same crop under a slightly different exposure, contrast and tint."""
+        gamma, gain, tint = (
+            rng.lognormal(0, amount / n, size) for n, size in ((1, 1), (1, 1), (4, 3))
+        )
+        image = 255 * np.clip((self.image / 255) ** gamma * gain * tint, 0, 1)
+        return Crop(image.astype(np.uint8), self.nut, self.box)
+
     def paste(self, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Put a map of this crop back into a photo's frame (H, W), with zeros around it."""
         left, top, side = self.box

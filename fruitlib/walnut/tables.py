@@ -18,7 +18,7 @@ def overlaps(parts: np.ndarray, count: int, truth: np.ndarray, kinds: int) -> np
 
 
 def region_table(data: Dataset, kinds: Sequence[str]) -> pd.DataFrame:
-    """A row for each region of each photo: the FEATURES, `photo`, `group`, `kind` and `fragment`.
+    """A row for each region: the FEATURES, `photo`, `region`, `group`, `kind` and `fragment`.
 
     `kind` is the one that covers most of the region: 0 for none, else 1 + its place in `kinds`.
     Of the regions of one kind in one photo, all but the largest are fragments.
@@ -30,9 +30,16 @@ def region_table(data: Dataset, kinds: Sequence[str]) -> pd.DataFrame:
         table = pd.DataFrame(region_features(found, regions), columns=FEATURES)
         truth = read_outlines(photo.outlines, kinds, regions.shape)
         kind = overlaps(regions, len(table), truth, len(kinds)).argmax(axis=1)
-        return table.assign(photo=number, group=photo.group, kind=kind)
+        return table.assign(photo=number, region=table.index + 1, group=photo.group, kind=kind)
 
     tables = Parallel(-1, prefer="threads")(delayed(rows)(*row) for row in data.table.iterrows())
     table = pd.concat(tables, ignore_index=True)
     rank = table.groupby(["photo", "kind"]).area.rank("first", ascending=False)
     return table.assign(fragment=(table.kind > 0) & (rank > 1))
+
+
+def thin(kind: np.ndarray, rows: np.ndarray, ratio: float, seed: int) -> np.ndarray:
+    """Keep the defects among `rows`, and at most `ratio` other regions for each of them."""
+    defects, others = rows[kind[rows] > 0], rows[kind[rows] == 0]
+    kept = np.random.default_rng(seed).permutation(others)[: int(ratio * len(defects))]
+    return np.sort(np.concatenate([defects, kept]))

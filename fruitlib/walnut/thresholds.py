@@ -99,7 +99,7 @@ def difference(counts: np.ndarray, pixels: int, search: Search = READING) -> np.
 def find_t1(counts: np.ndarray, pixels: int, search: Search = READING) -> Walk:
     """Walk from the peak of a histogram's difference toward black, to where it is flat."""
     z = difference(counts, pixels, search)
-    lowest = int(np.searchsorted(counts[1:-1].cumsum() + counts[0], search.skip * counts.sum()))
+    lowest = int(np.searchsorted(counts[:254].cumsum(), search.skip * counts.sum()))
     peak = lowest + int(z[lowest:].argmax())
     start = 0
     for top in range(peak, -1, -search.alpha):
@@ -121,13 +121,18 @@ def find_t1(counts: np.ndarray, pixels: int, search: Search = READING) -> Walk:
 
 @dataclass(frozen=True)
 class Segmentation:
-    """Two thresholds, their boolean masks (H, W), and the grey image and histogram behind them."""
+    """Two thresholds and their boolean masks (H, W).
+
+    Behind them are the grey image `luma`, the mask `searched` for defects, that part's histogram
+    `counts`, and the `walk` along it.
+    """
 
     t1: int
     t2: int
     nut: np.ndarray
     defects: np.ndarray
     luma: np.ndarray
+    searched: np.ndarray
     counts: np.ndarray
     walk: Walk
 
@@ -174,4 +179,4 @@ def segment(
     counts = cv2.calcHist([luma], [0], shell, [256], [0, 256]).ravel().astype(float)
     walk = find_t1(counts, luma.size, search)
     defects = shell.view(bool) & (luma <= walk.t1)
-    return Segmentation(walk.t1, int(t2), nut, defects, luma, counts, walk)
+    return Segmentation(walk.t1, int(t2), nut, defects, luma, shell.view(bool), counts, walk)

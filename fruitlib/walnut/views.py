@@ -41,8 +41,8 @@ class View(Protocol):
 
     def __init__(self, image: np.ndarray, nut: np.ndarray) -> None: ...
 
-    def features(self) -> np.ndarray:
-        """A row of features for each part."""
+    def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
+        """A row of features for each part. With `rng`, as if the light had been a little different."""
 
     def select(self, chance: np.ndarray, cut: float, sigma: float) -> np.ndarray:
         """Which parts to call defective, given each one's chance of being so."""
@@ -65,8 +65,8 @@ class RegionView:
         self.sizes = table[:, FEATURES.index("area")] / 100
         self.suspects = np.ones(len(table), bool)
 
-    def features(self) -> np.ndarray:
-        return self.nine
+    def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
+        return self.nine  # shape does not depend on the light
 
     def select(self, chance: np.ndarray, cut: float, sigma: float) -> np.ndarray:
         return chance > cut
@@ -88,8 +88,9 @@ class PixelView:
         self.suspects = shrink(flat, len(self.crop.nut))[self.crop.nut] < 0.55
         self.sizes = np.broadcast_to(1 / len(self.suspects), len(self.suspects))
 
-    def features(self) -> np.ndarray:
-        return shell.pixel_features(self.crop)  # 2 MB a photo: cheaper to redo than to keep
+    def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
+        # These take 2 MB a photo, so they are made again each time and not kept.
+        return shell.pixel_features(self.crop.relit(rng) if rng else self.crop)
 
     def select(self, chance: np.ndarray, cut: float, sigma: float) -> np.ndarray:
         chances = self._grid(chance.astype(np.float32))

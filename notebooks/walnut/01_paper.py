@@ -1,0 +1,204 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The walnut paper and its nuts
+#
+# A walnut with a cracked shell lets in air and dirty water, and one with black husk on it sells
+# for less. In 2015, {cite:t}`liu2015walnut` described a machine that finds both faults with a
+# camera, two thresholds and a small classifier. It uses no deep learning, and every step can be
+# drawn. That makes it a good first paper to take apart.
+#
+# **Aims:** know what the paper does and claims; meet the nuts on which we test it; spot a flaw in
+# an experiment before any code has run. **Time:** 15 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # or "full"
+seed = 0
+real = False  # also use the public photos, which are downloaded
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fruitlib import report
+from fruitlib.data import load, mark, outline_kinds, read_image, read_outlines
+from fruitlib.simulate.walnut import KINDS, VARIETIES, VIEWS, best_view, grow, photograph
+from fruitlib.walnut import find_nut, segment
+from fruitlib.walnut.shell import crop
+
+report.start_page()
+rng = np.random.default_rng(seed)
+walnuts = load("simulated-walnut", budget, seed)
+stand_ins = [load("hazelnut"), load("chestnut")] if real else []
+report.banner(walnuts, *stand_ins)
+
+# %% [markdown]
+# ## The method in one picture
+#
+# The authors photographed 600 nuts on white card, six times each. A photo is sharpened and turned
+# grey. One threshold, T2, parts the nut from the card, and a second, T1, picks out what is darker
+# than shell. Each dark region is then described by nine numbers, and a classifier names it.
+
+# %%
+photo = best_view(grow(rng, ["T-crack"], "rough"))
+found = segment(photo.image)
+stages = [photo.image, found.luma, found.nut, found.defects]
+
+# %% tags=["hide-input"]
+report.pictures(stages, ["photo", "sharpened, grey", "at or below T2", "at or below T1"])
+report.show(
+    "A cracked walnut at each stage of the paper's segmentation.",
+    "The thresholds only find dark pixels. Telling a crack from a wrinkle is left to the classifier.",
+)
+
+# %% [markdown]
+# ## Seven claims
+#
+# A paper is easier to test as a list of statements that could be false. These are the walnut
+# paper's, in our words. The rule for judging each is fixed in `book/claims.yml`, and the
+# [last chapter](verdicts.ipynb) applies it.
+
+# %% tags=["hide-input"]
+report.table(
+    {name: {"claim": claim["says"]} for name, claim in report.read_claims("walnut").items()}
+)
+
+# %% [markdown]
+# The headline is a recognition rate of 90.21% {cite:p}`liu2015walnut`. We cannot check that number,
+# because the photos are not public. We can check whether the steps work for the reasons given.
+#
+# The text also leaves gaps: the sharpening kernels, two conditions in the search for T1, eleven
+# of twenty features, and the classifiers' settings. Where we fill a gap, we call it *our reading*,
+# make it a setting, and show whether it matters.
+#
+# ## Simulated walnuts know their own defects
+#
+# We grow our own nuts. Wrinkles, suture and damage are functions of a point on the shell, so one
+# nut can be turned and photographed again, as in the paper.
+
+# %%
+nut = grow(rng, ["I-crack", "tail spot"], "long")
+views = [photograph(nut, view, rng) for view in VIEWS]
+
+# %% tags=["hide-input"]
+report.pictures([view.image for view in views], list(VIEWS), columns=3)
+report.show(
+    "Six views of one nut with a crack and a spot on its tail.",
+    "A defect shows in some views and not in others. These are six photos, but only one nut.",
+)
+
+# %% [markdown]
+# The paper has seven kinds of defect in three families: cracks, breakage, and black spots of dried
+# husk. The simulator gives a true mask for each, which no real photo comes with.
+
+# %%
+damaged = [best_view(grow(rng, [kind])) for kind in KINDS]
+sound = best_view(grow(rng))
+
+# %% tags=["hide-input"]
+outlined = [mark(p.image, None, p.kinds)[30:-30, 80:-80] for p in [*damaged, sound]]
+report.pictures(outlined, [*KINDS, "sound"], columns=4)
+report.show(
+    "The seven kinds of defect, with their true masks in yellow, and a sound nut.",
+    "Three things make the job hard. Wrinkles and pits are dark too. Breakage bares a kernel "
+    "that has the colour of shell. Spots fall apart into patches.",
+)
+
+# %% [markdown]
+# The later chapters work on a lot of such nuts. It lies on disk as photos, outlines and an index
+# table, and is read by the same code as [your own data](../own-data.md). A photo's label is the
+# family that shows most in it.
+
+# %% tags=["hide-input"]
+report.table(walnuts.table.groupby("label").agg(photos=("name", "size"), nuts=("group", "nunique")))
+
+# %% [markdown]
+# ## A variety is not a defect
+#
+# In the paper, all 300 damaged nuts were of one variety, and the 300 sound nuts of two others
+# {cite:p}`liu2015walnut`. Anything that recognises the variety therefore seems to recognise damage.
+#
+# To see how far that can go, grow nuts with *no damage at all*, and call one variety "damaged".
+# Describe each nut by its mean colour and by how oblong it is, and ask a classifier for the label.
+
+
+# %%
+def oblong(mask: np.ndarray) -> float:
+    short, long = np.linalg.eigvalsh(np.cov(np.nonzero(mask)))
+    return np.sqrt(long / short)
+
+
+varieties = np.tile(["long", "pale", "long", "rough"], 20)
+lot = [photograph(grow(rng, [], variety), "cheek", rng, height=120) for variety in varieties]
+X = np.array([[*p.image[p.nut].mean(axis=0), oblong(p.nut)] for p in lot])
+
+# %%
+model = make_pipeline(StandardScaler(), LogisticRegression(C=100))
+by_variety = varieties == "long"
+labels = {"label follows variety": by_variety, "label is shuffled": rng.permutation(by_variety)}
+boot = report.Bootstrap(np.arange(len(lot)))
+scores = {
+    name: report.balanced_accuracy(boot, y, cross_val_predict(model, X, y))
+    for name, y in labels.items()
+}
+
+# %% tags=["hide-input"]
+_, axes = plt.subplot_mosaic(
+    [list(VARIETIES), ["scores"] * 3], figsize=(8, 3.6), height_ratios=[3, 1]
+)
+for variety in VARIETIES:
+    axes[variety].imshow(photograph(grow(rng, [], variety), "cheek", rng).image)
+    axes[variety].set_title(variety)
+    axes[variety].set_axis_off()
+report.dots({"": scores}, "balanced accuracy (0.5 is chance)", axes["scores"]).set_xlim(0, 1.02)
+report.show(
+    "Three varieties, and how well colour and shape find a “defect” that is not there.",
+    "The shuffled labels are the control.",
+)
+report.quote(confounded=scores["label follows variety"], lot=len(lot))
+
+# %% [markdown]
+# The classifier scores {glue:text}`confounded` on {glue:text}`lot` flawless nuts. (Brackets in this
+# book hold 95% intervals.) The paper classifies regions, not nuts, so it is less exposed than this,
+# but the shapes of wrinkles differ between varieties too. In our lot, variety and damage are
+# independent.
+#
+# ## Real nuts keep the simulator honest
+#
+# A simulator holds only what its makers thought of. The full edition therefore also uses two
+# public sets of real photos, which stand in for walnuts. The **hazelnuts** lie on a dark
+# background and are labelled good or cracked. The **chestnuts** lie on white, and their defects
+# were outlined by the set's publisher.
+
+# %% tags=["hide-input"]
+for data in stand_ins:
+    kinds, shown = (
+        outline_kinds(data.table.outlines),
+        data.table.iloc[2 :: len(data.table) // 9][:5],
+    )
+    squares = []
+    for row in shown.itertuples():
+        image = read_image(row.path)
+        marked = mark(image, None, read_outlines(row.outlines, kinds, image.shape))
+        squares.append(crop(marked, find_nut(image)).image)
+    report.pictures(squares, list(shown.label))
+    report.show(f"Five of the {data.name}s, cropped.", f"Photos: {data.credit}.")
+if not real:
+    report.say("This run uses no real photos. `make replication` builds the full edition.")
+
+# %% [markdown]
+# ## Recap
+#
+# - The method is sharpening, two thresholds, nine features and a classifier.
+# - Simulated nuts give exact truth, and real stand-ins give surprises. Every page says which it uses.
+# - A label that goes with something else, such as variety, can be learnt without looking at the defect.

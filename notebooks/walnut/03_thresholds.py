@@ -1,0 +1,415 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Two thresholds
+#
+# The grey image holds three things: bright card, middling shell and dark defects. Two cuts should
+# part them. The upper cut, T2, is a textbook method. The lower one, T1, is the paper's own
+# invention, and the whole pipeline stands or falls with it.
+#
+# **Aims:** derive Otsu's threshold; follow the search for T1 step by step; find out what T1 depends
+# on and where it fails. This tests W3 and W7. **Time:** 35 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # or "full"
+seed = 0
+real = False  # also use the public photos, which are downloaded
+
+# %% tags=["hide-input"]
+import time
+from dataclasses import replace
+
+import cv2
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+from sklearn.metrics import roc_auc_score
+
+from fruitlib import report
+from fruitlib.data import Dataset, load, mark, outline_kinds, read_image, read_outlines, shrink
+from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
+from fruitlib.walnut import Search, find_nut, find_t1, preprocess, segment
+from fruitlib.walnut.shell import crop
+
+report.start_page()
+walnuts = load("simulated-walnut", budget, seed)
+chestnuts, hazelnuts = (load("chestnut"), load("hazelnut")) if real else (None, None)
+report.banner(*filter(None, [walnuts, chestnuts, hazelnuts]))
+photo = best_view(grow(np.random.default_rng(3), ["T-crack"], "rough"))
+luma = preprocess(photo.image)
+
+# %% [markdown]
+# ## T2 makes two classes as different as they can be
+#
+# A threshold $t$ sorts the pixels into a dark class and a bright one. Say the dark class holds the
+# share $w$ of the pixels with mean $m_0$, and the bright class has mean $m_1$. The image's variance
+# is the sum of two terms:
+#
+# $$\sigma^2 = \underbrace{w\,\sigma_0^2 + (1-w)\,\sigma_1^2}_{\text{within the classes}}
+#   + \underbrace{w\,(1-w)\,(m_0 - m_1)^2}_{\text{between them}}$$
+#
+# The total does not depend on $t$. So the cut that makes each class tightest is the one that makes
+# the second term largest {cite:p}`otsu1979threshold`. Running sums of the histogram give that term
+# for every $t$ at once.
+
+# %%
+share = np.bincount(luma.ravel(), minlength=256) / luma.size
+w, moment = share.cumsum()[:-1], (share * np.arange(256)).cumsum()
+m0, m1 = moment[:-1] / w, (moment[-1] - moment[:-1]) / (1 - w)
+between = w * (1 - w) * (m0 - m1) ** 2
+t2 = between.argmax()
+assert t2 == threshold_otsu(luma)
+
+# %% tags=["hide-input"]
+_, (left, right) = plt.subplots(1, 2, sharex=True, figsize=(8, 2.6))
+left.fill_between(range(256), 100 * share, color="grey", linewidth=0)
+left.set(xlabel="grey level", ylabel="pixels (%)", ylim=(0, 2))
+left.text(95, 0.4, "nut", ha="center")
+left.text(222, 1.85, "card", ha="center")
+right.plot(between)
+right.set(xlabel="threshold t (grey level)", ylabel="variance between the classes")
+for ax in (left, right):
+    ax.axvline(t2, color="C1")
+    ax.text(t2 - 3, 0.5, f"T2 = {t2}", color="C1", ha="right", transform=ax.get_xaxis_transform())
+report.show(
+    "The histogram, and Otsu's criterion for every threshold.",
+    "The best cut lies between the nut's low hill and the card's tall peak, which is cut off here.",
+)
+
+# %% [markdown]
+# The nut is the largest dark piece, with its holes filled. Sharpening draws a dark ring just inside
+# its edge, so in our reading the outer three pixels are not searched for defects.
+
+# %%
+pieces, _ = ndimage.label(luma <= t2, np.ones((3, 3)))
+nut = ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel())[1:].argmax())
+shell = ndimage.binary_erosion(nut, np.ones((7, 7)))
+counts = np.bincount(luma[shell], minlength=256)
+
+# %% [markdown]
+# ## T1 is where the histogram stops changing
+#
+# Otsu's method cannot find the defects, because they are too few to make a hill of their own. They
+# form a low shelf to the left of the shell's hill. On a shelf, neighbouring counts are nearly equal,
+# so their difference $Z$ is nearly zero. The paper looks for the place where the shelf begins.
+#
+# Its limits on $Z$ are numbers of pixels in a photo of 1600×1200, so we scale our counts to that
+# size. We also smooth $Z$. The paper mentions neither; we will see why both are needed.
+
+# %%
+raw = np.diff(counts * 1600 * 1200 / luma.size)
+raw[0] = raw[1]  # sharpening piles clipped pixels up at level 0
+z = ndimage.gaussian_filter1d(raw, 6)
+
+# %% [markdown]
+# **Step 1: the peak.** Start where $Z$ is largest, on the rising flank of the shell's hill. We skip
+# the darkest tenth of the pixels, since a large spot has a steep flank of its own.
+
+# %%
+lowest = np.searchsorted(counts.cumsum(), 0.1 * counts.sum())
+peak = lowest + z[lowest:].argmax()
+
+# %% [markdown]
+# **Step 2: the start.** Walk toward black in windows of α = 5 levels, until one holds β = 3 values
+# in a row under γ = 80. Its first such value is $Z_0$. (The text says "under β" here. We take that
+# for a misprint.)
+
+# %%
+for top in range(peak, 0, -5):
+    gentle = z[top - np.arange(5)] < 80
+    if any(gentle[i : i + 3].all() for i in range(3)):
+        start = top - gentle.argmax()
+        break
+
+# %% [markdown]
+# **Step 3: the shelf.** Take up to b = 3 steps of ten levels. In each, count the values of at most
+# μ = 10, and of at most μ/2. Stop when both counts are high enough. The paper calls these conditions
+# P1 and P2 without giving them; we ask for five and three. T1 is that step's flattest level.
+
+# %%
+for step in range(3):
+    levels = start - 10 * step - np.arange(10)
+    if np.sum(z[levels] <= 10) >= 5 and np.sum(z[levels] <= 5) >= 3:
+        break
+t1 = levels[np.abs(z[levels]).argmin()]
+
+# %% [markdown]
+# `segment` in fruitlib does all of this with OpenCV, [many times faster](../speed.md). It must agree.
+
+# %%
+found = segment(photo.image)
+assert (found.t1, found.t2) == (t1, t2)
+assert np.array_equal(found.defects, shell & (luma <= t1))
+
+# %% tags=["hide-input"]
+_, axes = plt.subplot_mosaic("hi;zi", figsize=(8, 4), width_ratios=[5, 3])
+axes["h"].fill_between(range(256), counts, color="grey", linewidth=0)
+axes["h"].set(ylabel="pixels", xlim=(0, 200), xticklabels=[])
+ax = axes["z"]
+ax.plot(raw, color="0.85", linewidth=0.6)
+ax.plot(z)
+for number, taken in enumerate(found.walk.steps, 1):
+    ax.axvspan(taken[-1], taken[0], color="C4", alpha=0.3, linewidth=0)
+    ax.text(taken.mean(), -125, number, ha="center")
+for name, limit in {"γ": 80, "μ": 10}.items():
+    ax.axhline(limit, color="grey", linestyle=":", linewidth=1)
+    ax.text(202, limit, name, va="center")
+for name, level in {"peak": peak, "Z₀": start, "T1": t1}.items():
+    ax.plot(level, z[level], "o", color="C1")
+    ax.annotate(
+        name, (level, z[level]), (0, 7), textcoords="offset points", ha="center", color="C1"
+    )
+ax.set(xlabel="grey level", ylabel="difference Z (pixels)", xlim=(0, 200), ylim=(-140, 260))
+axes["h"].axvline(t1, color="C1")
+axes["i"].imshow(mark(photo.image, found.defects)[40:-40, 100:-100])
+axes["i"].set_axis_off()
+report.show(
+    "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 in blue.",
+    "The walk runs leftward from the peak to Z₀, then through the numbered steps. The pale line "
+    "is Z before smoothing: it crosses γ again and again.",
+)
+
+# %% [markdown]
+# ## How well does it draw the defects?
+#
+# The *Dice score* of two masks is twice their overlap over their total area: 1 if they are the
+# same, 0 if they do not touch. We compute it for every possible threshold of every damaged photo.
+# That gives T1's score, and also the best that *any* threshold could have done.
+
+
+# %%
+def survey(data: Dataset) -> pd.DataFrame:
+    kinds, rows = outline_kinds(data.table.outlines), []
+    for row in data.table[data.table.label != "sound"].itertuples():
+        found = segment(read_image(row.path))
+        truth = read_outlines(row.outlines, kinds, found.nut.shape)
+        hits = np.bincount(found.luma[found.searched & (truth > 0)], minlength=256)
+        dice_at = 2 * hits.cumsum() / (found.counts.cumsum() + np.count_nonzero(truth))
+        kind = kinds[np.bincount(truth[truth > 0]).argmax() - 1]
+        rows.append({
+            **row._asdict(), "family": FAMILY.get(kind, kind), "counts": found.counts,
+            "pixels": truth.size, "dice_at": dice_at, "T1": dice_at[found.t1],
+            "best threshold": dice_at.max(), "whole nut": report.dice(found.nut, truth),
+        })  # fmt: skip
+    return pd.DataFrame(rows)
+
+
+# %%
+surveys, effects = {}, []
+for data in filter(None, [walnuts, chestnuts]):
+    seen = surveys[data.name] = survey(data)
+    boot, cracks = report.Bootstrap(seen.group), seen.family == "crack"
+    checks = {
+        "segments": boot.mean(seen.T1 - seen["whole nut"]),
+        "cracks": boot.mean(seen.T1, cracks) - boot.mean(seen.T1, ~cracks),
+    }
+    effects += [report.effect("W3", name, data, boot, draws) for name, draws in checks.items()]
+
+# %% tags=["hide-input"]
+by_family = {}
+for name, seen in surveys.items():
+    boot = report.Bootstrap(seen.group)
+    for mask in ("T1", "best threshold", "whole nut"):
+        for family, own in seen.groupby("family"):
+            line = f"{name}: {family} ({len(own)} photos)"
+            by_family.setdefault(mask, {})[line] = report.Estimate.of(
+                boot.mean(seen[mask], seen.family == family)
+            )
+report.dots(by_family, "mean Dice score").set_xlim(0, 1)
+report.show(
+    "T1 against the best possible threshold, and against calling the whole nut defective.",
+    "A gap between T1 and the best threshold is the search's fault. A gap between the best "
+    "threshold and 1 is the fault of thresholding itself.",
+)
+
+# %% [markdown]
+# ## What T1 depends on
+#
+# Change one setting at a time, and score the same simulated photos again.
+
+# %%
+seen = surveys[walnuts.name]
+boot = report.Bootstrap(seen.group)
+
+
+def mean_dice(**changes: float) -> report.Estimate:
+    t1s = [find_t1(p.counts, p.pixels, Search(**changes)).t1 for p in seen.itertuples()]
+    return report.Estimate.of(boot.mean([d[t] for d, t in zip(seen.dice_at, t1s, strict=True)]))
+
+
+# %%
+SWEEPS = {
+    "alpha": [3, 5, 7, 10, 15], "beta": [1, 2, 3, 4, 5], "gamma": [20, 40, 80, 160, 320],
+    "steps": [1, 2, 3, 4, 6], "mu": [2, 5, 10, 20, 40], "p1": [1, 3, 5, 8, 10],
+    "p2": [0, 1, 3, 6, 10], "smoothing": [0, 1, 2, 6, 12], "skip": [0, 0.05, 0.1, 0.2, 0.3],
+}  # fmt: skip
+swept = {name: [mean_dice(**{name: value}) for value in SWEEPS[name]] for name in SWEEPS}
+
+# %% tags=["hide-input"]
+TITLES = [
+    "α, window (levels)", "β, run (levels)", "γ (pixels)", "b, steps", "μ (pixels)", "P1: least K1",
+    "P2: least K2", "smoothing (levels)", "darkest share skipped",
+]  # fmt: skip
+_, axes = plt.subplots(3, 3, sharey=True, figsize=(8, 5))
+for number, (ax, name, title) in enumerate(zip(axes.flat, SWEEPS, TITLES, strict=True)):
+    value, low, high = np.array(swept[name]).T
+    colour, used = "C0" if number < 5 else "C1", SWEEPS[name].index(getattr(Search(), name))
+    ax.fill_between(range(5), low, high, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(value, ".-", color=colour)
+    ax.plot(used, value[used], "o", color="black", fillstyle="none", markersize=9)
+    ax.set(xticks=range(5), xticklabels=SWEEPS[name], xlabel=title)
+axes[1, 0].set_ylabel("mean Dice score")
+report.show(
+    "The Dice score as each setting moves. The first five are the paper's, the last four ours.",
+    "The ring marks the value in use, and the band is a 95% interval.",
+)
+literal = Search(smoothing=0, skip=0, rescale=False)
+report.quote(ours=mean_dice(), literal=mean_dice(smoothing=0, skip=0, rescale=False))
+
+# %% [markdown]
+# Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal. Read
+# literally, with no scaling, smoothing or skipping, the search scores {glue:text}`literal`; in our
+# reading it scores {glue:text}`ours`. We chose that reading to do the paper the most good, while
+# looking at other simulated nuts and at the hazelnuts.
+#
+# ## The same nut, with more pixels
+#
+# Twice the pixels give twice the counts and twice $Z$, while γ and μ stay as they are. Photograph
+# the same nuts with four cameras, and see whether T1 stays put.
+
+# %%
+HEIGHTS = [240, 480, 840, 1200]
+readings = {
+    "literal": literal,
+    "scaled only": replace(literal, rescale=True),
+    "smoothed only": Search(rescale=False),
+    "our reading": Search(),
+}
+nuts = [grow(np.random.default_rng([seed, 1, n]), [kind]) for n, kind in enumerate(KINDS)]
+shots = [[best_view(nut, height=height).image for height in HEIGHTS] for nut in nuts]
+t1s = {
+    name: np.array([[segment(image, search=search).t1 for image in row] for row in shots])
+    for name, search in readings.items()
+}
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.7))
+for ax, (name, values) in zip(axes, t1s.items(), strict=True):
+    ax.plot(HEIGHTS, values.T, ".-", color="C0", linewidth=1)
+    ax.set(
+        title=f"{name}\nmoves {np.ptp(values, axis=1).mean():.0f} levels",
+        xlabel="height (pixels)",
+        xticks=HEIGHTS,
+    )
+axes[0].set_ylabel("T1 (grey level)")
+report.show(
+    "T1 of seven nuts at four image sizes, with the mean range of a nut's T1 above each panel.",
+    "A method that did not depend on image size would draw level lines.",
+)
+
+# %% tags=["hide-input"]
+if real:
+    images, cracked = (
+        [read_image(path) for path in hazelnuts.table.path],
+        hazelnuts.table.label == "crack",
+    )
+    weights = report.Bootstrap(hazelnuts.table.group, draws=300)
+
+    def ranking(search: Search, side: int) -> report.Estimate:
+        masks = (segment(shrink(image, side), search=search).defects for image in images)
+        areas = [
+            np.bincount(ndimage.label(m, np.ones((3, 3)))[0][m], minlength=1).max() for m in masks
+        ]
+        draws = [
+            roc_auc_score(cracked, areas, sample_weight=w[weights.fruit]) for w in weights.weights
+        ]
+        return report.Estimate.of(np.array(draws))
+
+    aurocs = {
+        name: {f"{side} pixels": ranking(s, side) for side in (800, 400, 200)}
+        for name, s in readings.items()
+    }
+    report.dots(aurocs, "chance that a cracked nut has the larger dark region (AUROC)").axvline(
+        0.5, color="grey"
+    )
+    report.show(
+        "The same test on the 100 real hazelnuts, which have labels but no outlines.",
+        "0.5 is chance. On their dark background only the lit side of each nut is searched.",
+    )
+
+# %% [markdown]
+# Read literally, T1 is close to a random number. A raw histogram is ragged, so the peak of its
+# difference can fall anywhere on the hill, and scaling only magnifies the raggedness. Smoothing
+# removes the jumps, and scaling then removes most of the drift with size.
+#
+# ## Where it fails
+
+
+# %% tags=["hide-input"]
+def failure(row: pd.Series, kinds: list[str]) -> np.ndarray:
+    image = read_image(row.path)
+    marked = mark(image, segment(image).defects, read_outlines(row.outlines, kinds, image.shape))
+    return crop(marked, find_nut(image)).image
+
+
+typical = [own.sort_values("T1").iloc[len(own) // 6] for _, own in seen.groupby("family")]
+sound = walnuts.table[walnuts.table.label == "sound"].head(30)
+false_area = [segment(read_image(path)).defects.sum() for path in sound.path]
+rows = [*typical, sound.iloc[np.argsort(false_area)[-3]]]
+titles = [f"{row.family}: Dice {row.T1:.2f}" for row in typical]
+report.pictures([failure(row, KINDS) for row in rows], [*titles, "sound"])
+report.show(
+    "A poor result from each family, and on a sound nut. Blue is at or below T1; yellow is the truth.",
+    "A bared kernel, or a spot in full light, is not dark enough. Wrinkles and the shaded rim can be.",
+)
+
+# %% tags=["hide-input"]
+if real:
+    rows = surveys["chestnut"].query("family == 'crack'").iloc[2::6][:4]
+    report.pictures(
+        [failure(row, ["crack", "defect"]) for _, row in rows.iterrows()],
+        [f"Dice {d:.2f}" for d in rows.T1],
+    )
+    report.show(
+        "Cracked chestnuts.",
+        f"Their cracks bare pale flesh, which no search for dark pixels can find. Photos: {chestnuts.credit}.",
+    )
+
+# %% [markdown]
+# These failures share a cause. One threshold for the whole nut assumes that every defect is darker
+# than all sound shell. But a nut is round, so its shaded side can be darker than a defect on its lit
+# side, and some defects are not dark at all. [A better way](06_better_way.ipynb) starts from there.
+#
+# ## W7: how long it takes
+
+# %%
+cv2.setNumThreads(1)
+began = time.thread_time()
+for row in shots * 5:
+    segment(row[-1])
+milliseconds = 1000 * (time.thread_time() - began) / (5 * len(shots))
+
+# %% tags=["hide-input"]
+ours = f"{milliseconds:.0f} ms on one core"
+report.quote(ours_time=ours)
+report.record(effects=effects, figures=[report.figure_beside("W7", "segment", walnuts, ours)])
+
+# %% [markdown]
+# A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a
+# 2.4 GHz i3 {cite:p}`liu2015walnut`. The difference says more about machines and libraries than
+# about the method.
+#
+# ## Recap
+#
+# - Otsu's T2 makes the variance between two classes largest. It needs two hills.
+# - T1 walks down the shell's hill to where the histogram is flat.
+# - A setting that counts pixels ties a method to one camera.
+# - No global threshold finds a defect that is as bright as the shell.

@@ -1,0 +1,481 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Fifteen classifiers
+#
+# The paper gives its nine features to two Bayes rules, four support vector machines (SVMs), and one
+# neural network trained in nine ways. It finds that the RBF SVM and the network trained by Rprop
+# lead. We build all fifteen and run the race again.
+#
+# **Aims:** know how the three sorts of classifier decide; read nine training rules; compare
+# classifiers over repeated splits, and ask what a headline score leaves out. This tests W5 and W6.
+# **Time:** 45 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # or "full"
+seed = 0
+
+# %% tags=["hide-input"]
+import time
+from itertools import islice
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from matplotlib.colors import ListedColormap
+from scipy.optimize import check_grad
+from sklearn.base import BaseEstimator, clone
+from sklearn.preprocessing import StandardScaler
+
+from fruitlib import report
+from fruitlib.data import halves
+from fruitlib.simulate.walnut import FAMILY, KINDS, specimens
+from fruitlib.walnut import NINE, classifiers, training_rules
+from fruitlib.walnut.classifiers import KERNELS, GaussianBayes, Network, OneAgainstRest
+from fruitlib.walnut.tables import region_table, thin
+from fruitlib.walnut.training_rules import RULES
+
+report.start_page()
+nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 2000)}[budget]
+walnuts = specimens(nuts, seed)
+report.banner(walnuts)
+report.quote(nuts=nuts, repeats=repeats, iterations=iterations)
+
+# %% [markdown]
+# The regions are those of the last chapter. As in the paper, the classifiers learn eight classes,
+# and are scored on the families: calling a T-crack an I-crack is no error.
+
+# %%
+table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
+X, kind = np.arcsinh(table[list(NINE)].to_numpy()), table.kind.to_numpy()
+FAMILIES = ["other", "crack", "breakage", "spot"]
+family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
+
+# %% [markdown]
+# ## Two Bayes rules
+#
+# Fit a Gaussian to each class. Bayes' theorem then gives the probability of each class for a new
+# region. The *minimum-error* rule takes the most probable class. The *minimum-risk* rule weighs each
+# possible mistake by its cost, and takes the decision with the least expected cost.
+
+# %% tags=["remove-input"]
+report.source(GaussianBayes.predict_proba, GaussianBayes.predict)
+
+# %% [markdown]
+# The paper gives no costs. In our reading, a wrong family costs 1 and passing a defect as "other"
+# costs 5.
+
+
+# %%
+def risk(miss: float) -> np.ndarray:
+    costs = (family_of[:, None] != family_of).astype(float)
+    costs[1:, 0] = miss
+    return costs
+
+
+models = {"Bayes, minimum error": GaussianBayes(), "Bayes, minimum risk": GaussianBayes(risk(5))}
+
+# %% [markdown]
+# ## Four SVMs
+#
+# An SVM draws the boundary between two classes that leaves the widest margin. Its *kernel* says how
+# the boundary may bend: not at all, as a quadratic, as a cubic, or freely around the examples (the
+# radial basis function, RBF). For eight classes the paper trains eight machines, each one class
+# against the rest. It gives no settings; we use C = 10 and γ = 1/9 on standardised features.
+
+# %%
+report.source(OneAgainstRest.fit)
+models |= {f"SVM, {kernel}": OneAgainstRest(kernel) for kernel in KERNELS}
+
+# %% [markdown]
+# ## One network
+#
+# The network has 9 inputs, 25 hidden units and 4 outputs. How four outputs stand for eight classes
+# is not said. In our reading each output stands for a family. Training looks for the weights with
+# the least squared error, and *back-propagation* finds the gradient: it passes each output's miss
+# back through the layers by the chain rule.
+
+# %%
+report.source(classifiers.forward, classifiers.loss_and_gradient)
+codes = np.eye(4)[family_of]
+models |= {f"network, {rule}": Network(codes, rule, iterations, seed=seed) for rule in RULES}
+
+# %% [markdown]
+# A wrong gradient often still trains, badly. So check it against finite differences.
+
+# %%
+weights = np.random.default_rng(seed).normal(0, 0.3, 10 * 25 + 26 * 4)
+problem = (X[:50], codes[kind[:50]], 25)
+assert 1e-5 > check_grad(
+    lambda w: classifiers.loss_and_gradient(w, *problem)[0],
+    lambda w: classifiers.loss_and_gradient(w, *problem)[1],
+    weights,
+)
+
+# %% tags=["hide-input"]
+rows = thin(kind, np.arange(len(kind)), 2, seed)[:600]
+plane = StandardScaler().fit_transform(X[rows][:, [1, 5]])
+grid = np.stack(np.meshgrid(*np.linspace(plane.min(0) - 0.2, plane.max(0) + 0.2, 110).T), axis=-1)
+palette = ["#999999", *list(report.COLOURS.values())[:3]]
+_, axes = plt.subplots(2, 3, sharex=True, sharey=True, figsize=(8, 4.8))
+shown = [
+    "Bayes, minimum error",
+    "Bayes, minimum risk",
+    "network, Rprop",
+    "SVM, linear",
+    "SVM, quadratic",
+    "SVM, RBF",
+]
+for ax, name in zip(axes.flat, shown, strict=True):
+    decided = family_of[clone(models[name]).fit(plane, kind[rows]).predict(grid.reshape(-1, 2))]
+    ax.pcolormesh(
+        *grid.T,
+        decided.reshape(grid.shape[:2]).T,
+        cmap=ListedColormap(palette),
+        clim=(0, 3),
+        alpha=0.25,
+    )
+    for n, marker in enumerate(".^so"):
+        ax.plot(
+            *plane[family_of[kind[rows]] == n].T,
+            marker,
+            color=palette[n],
+            markersize=2.2,
+            label=FAMILIES[n],
+        )
+    ax.set_title(name)
+axes[1, 1].set_xlabel("dispersion (standard deviations)")
+plt.gcf().supylabel("solidity (standard deviations)", size=9)
+plt.gcf().legend(
+    *ax.get_legend_handles_labels(), loc="outside upper center", ncols=4, markerscale=2.5
+)
+report.show(
+    "How six of the classifiers divide the plane of two features.",
+    "Minimum risk takes ground from “other”. The linear SVM can only draw straight borders.",
+)
+
+# %% [markdown]
+# ## Nine ways downhill
+#
+# The nine training rules share that one loss and gradient, and differ only in the step that they
+# take. The first four follow the gradient, with or without *momentum* (a memory of the last step)
+# and an *adaptive rate*.
+
+# %% tags=["remove-input"]
+report.source(training_rules.gradient_descent, training_rules.adaptive_rate)
+
+# %% [markdown]
+# Rprop {cite:p}`riedmiller1993rprop` ignores the gradient's size, which is tiny wherever a unit
+# saturates, and keeps a step size for each weight.
+
+# %% tags=["remove-input"]
+report.source(training_rules.rprop)
+
+# %% [markdown]
+# *Conjugate gradient* methods go to the lowest point along a line, and then choose a direction that
+# does not undo that progress. Three of them differ in how much of the old direction they keep. (We
+# read Powell–Beale as its restart test alone, without Beale's third term.) The fourth, *scaled*
+# conjugate gradient {cite:p}`moller1993scaled`, estimates the curvature to save the line search.
+
+# %% tags=["remove-input"]
+report.source(
+    training_rules.fletcher_reeves, training_rules.polak_ribiere, training_rules.powell_beale
+)
+
+# %% tags=["hide-cell"]
+report.source(training_rules.conjugate_gradient, training_rules.scaled_conjugate_gradient)
+
+# %% [markdown]
+# Before trusting them with a network, give them a problem whose answer we know: a narrow, tilted
+# valley with its lowest point at (1, 1).
+
+# %%
+CURVATURE = np.array([[4.6, -3.9], [-3.9, 3.7]])
+
+
+def valley(w: np.ndarray) -> tuple[float, np.ndarray]:
+    return (w - 1) @ CURVATURE @ (w - 1) / 2, CURVATURE @ (w - 1)
+
+
+origin = np.array([-1.5, -0.3])
+paths = {
+    name: np.array([origin, *(w for w, _ in islice(rule(valley, origin), 400))])
+    for name, rule in RULES.items()
+}
+assert all(np.allclose(path[-1], 1, atol=1e-3) for path in paths.values())
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(3, 3, sharex=True, sharey=True, figsize=(8, 6))
+axis = np.linspace(-1.8, 2, 60)
+height = [[valley(np.array([a, b]))[0] for a in axis] for b in axis]
+for ax, (name, path) in zip(axes.flat, paths.items(), strict=True):
+    needed = 1 + np.flatnonzero(np.abs(path - 1).max(axis=1) > 0.01)[-1]
+    ax.contour(axis, axis, height, [0.05, 0.3, 1, 3, 8], colors="0.85", linewidths=0.8)
+    ax.plot(*path[: needed + 1].T, ".-", linewidth=0.8, markersize=3)
+    ax.plot(1, 1, "*", color="C1")
+    ax.set_title(f"{name}\n{needed} steps")
+axes[2, 1].set_xlabel("first weight")
+axes[1, 0].set_ylabel("second weight")
+report.show(
+    "Each rule's path down the valley, and the steps that it needs to stay within 0.01 of the star.",
+    "Gradient descent zigzags, then creeps along the floor. With an exact line search, conjugate "
+    "gradients would need two steps here; a cheap, inexact one costs a few more.",
+)
+
+# %% [markdown]
+# ## The race
+#
+# The paper uses 600 nuts, ten random 1:1 splits and up to 20,000 iterations. **This run is
+# smaller:** {glue:text}`nuts` nuts, {glue:text}`repeats` splits and {glue:text}`iterations`
+# iterations, with one seed. We split by nut, and train on two "other" regions for each defect.
+# Times are those of one processor core.
+
+
+# %%
+def trial(model: BaseEstimator, learn: np.ndarray, test: np.ndarray, ratio: float = 2) -> dict:
+    learn = thin(kind, learn, ratio, seed)
+    Z, decided = StandardScaler().fit(X[learn]).transform(X), np.full(len(X), -1)
+    began = time.thread_time()
+    model = clone(model).fit(Z[learn], kind[learn])
+    trained = time.thread_time()
+    for row in test[:20]:  # one at a time, as on a sorting line
+        model.predict(Z[[row]])
+    deciding = (time.thread_time() - trained) / 20
+    decided[test] = family_of[model.predict(Z[test])]
+    return {"decided": decided, "training": trained - began, "deciding": deciding}
+
+
+def race(models: dict, splits: list, **options: float) -> dict[str, pd.DataFrame]:
+    jobs = (
+        delayed(trial)(model, *split, **options) for model in models.values() for split in splits
+    )
+    done = iter(Parallel(-1 if budget == "full" else 1)(jobs))
+    return {name: pd.DataFrame(islice(done, len(splits))) for name in models}
+
+
+by_nut = list(halves(table.group, repeats, seed))
+results = race(models, by_nut)
+
+# %% [markdown]
+# The paper's "total" of 90.21% is the mean of its recalls for crack, breakage and spot
+# {cite:p}`liu2015walnut`. We compute the same, and also what it leaves out: *false alarms*, the
+# share of "other" regions that are called a defect.
+
+# %%
+boot, truth = report.Bootstrap(table.group), family_of[kind]
+
+
+def recalls(trials: pd.DataFrame) -> np.ndarray:
+    """Mean recall of the three defects: a row for each split, a column for each draw of nuts."""
+    return np.array(
+        [boot.mean_recall(np.where(d < 0, -1, truth), d, [1, 2, 3]) for d in trials.decided]
+    )
+
+
+def false_alarms(trials: pd.DataFrame) -> np.ndarray:
+    return np.mean([boot.mean(d > 0, (truth == 0) & (d >= 0)) for d in trials.decided], axis=0)
+
+
+per_split = {name: recalls(trials) for name, trials in results.items()}
+recall = {name: draws.mean(axis=0) for name, draws in per_split.items()}
+
+
+# %% tags=["hide-input"]
+def plot_race(series: dict[str, dict[str, pd.DataFrame]]) -> None:
+    lines = max(map(len, series.values()))
+    _, axes = plt.subplots(1, 2, sharey=True, figsize=(8, 1 + lines * (0.15 + 0.07 * len(series))))
+    measures = {
+        "mean recall of defects": lambda t: recalls(t).mean(axis=0),
+        "false alarms (share of “other”)": false_alarms,
+    }
+    for ax, (label, measure) in zip(axes, measures.items(), strict=True):
+        report.dots(
+            {
+                s: {n: report.Estimate.of(measure(t)) for n, t in r.items()}
+                for s, r in series.items()
+            },
+            label,
+            ax,
+        )
+    axes[1].set_xlim(left=0)
+
+
+ranked = sorted(recall, key=lambda name: -recall[name][0])
+plot_race({"": {name: results[name] for name in ranked}})
+report.show(
+    "The fifteen classifiers, by the paper's score.",
+    "Read the two panels together: recall can be bought with false alarms. Always answering "
+    "“crack” would score 0.33 on the left and 1 on the right.",
+)
+SVM, RPROP = "SVM, RBF", "network, Rprop"
+decided = np.concatenate(results[SVM].decided)
+wrong = np.mean(np.tile(truth, repeats)[decided > 0] == 0)
+report.quote(
+    first=ranked[0], svm_place=ranked.index(SVM) + 1, rprop_place=ranked.index(RPROP) + 1,
+    alarms=f"{false_alarms(results[SVM])[0]:.1%}", wrong=f"{wrong:.0%}",
+)  # fmt: skip
+
+# %% [markdown]
+# First comes "{glue:text}`first`". The paper's two leaders, the RBF SVM and Rprop, are in places
+# {glue:text}`svm_place` and {glue:text}`rprop_place`. Many intervals overlap, so a place or
+# two means little. More telling is that the ranking largely follows the false alarms: this score
+# rewards whichever classifier is quickest to cry "defect".
+#
+# The RBF SVM raises an alarm for {glue:text}`alarms` of the harmless regions. That sounds small,
+# but they are so many that {glue:text}`wrong` of all its alarms are false. A score without false
+# alarms cannot tell you whether a sorting machine would work.
+#
+# ## Steadiness and speed
+#
+# We take "steady" to mean that the score varies little from split to split. Its interval resamples
+# the splits as well as the nuts.
+
+
+# %%
+def redrawn(draws: np.ndarray, number: int = 0) -> np.ndarray:
+    splits = np.random.default_rng([seed, number]).integers(repeats, size=draws.shape)
+    splits[:, 0] = range(repeats)  # the first draw is always the data itself
+    return np.take_along_axis(draws, splits, axis=0)
+
+
+spread = {name: redrawn(draws).std(axis=0, ddof=1) for name, draws in per_split.items()}
+
+# %% tags=["hide-input"]
+training = {name: trials.training.median() for name, trials in results.items()}
+deciding = {name: 1000 * trials.deciding.median() for name, trials in results.items()}
+report.table(
+    {
+        name: {
+            "deviation over splits": report.Estimate.of(spread[name]),
+            "training (s)": training[name],
+            "one decision (ms)": deciding[name],
+        }
+        for name in models
+    },
+    ".3f",
+)
+report.quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
+
+# %% [markdown]
+# The paper's SVM decides a hundred times faster than its network. Ours takes about
+# {glue:text}`slower` times *longer*. A decision by this network is a few hundred multiplications, so
+# both timings measure mostly the software around the arithmetic: a Matlab toolbox there, eight
+# calls to scikit-learn here.
+#
+# ## The paper's split
+#
+# The paper splits *regions* at random, so one crack seen from two sides can be both learnt and
+# tested. Does that flatter the score?
+
+# %%
+by_region = list(halves(np.arange(len(table)), repeats, seed))
+leaky = {name: recalls(trials) for name, trials in race(models, by_region).items()}
+gaps = [redrawn(leaky[name], 1) - redrawn(per_split[name]) for name in models]
+flattery = report.Estimate.of(np.mean(gaps, axis=(0, 1)))
+
+# %% tags=["hide-input"]
+both = {
+    "split by nut": recall,
+    "split by region, as in the paper": {n: d.mean(axis=0) for n, d in leaky.items()},
+}
+report.dots(
+    {s: {n: report.Estimate.of(r[n]) for n in ranked} for s, r in both.items()},
+    "mean recall of defects",
+)
+report.show(
+    "The same classifiers under both splits.",
+    "A leak would move every square to the right of its dot.",
+)
+report.quote(flattery=f"{flattery:+.3f}")
+
+# %% [markdown]
+# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. There is
+# little to leak, because a defect has a different shape from each side. But splitting by nut costs
+# nothing, and you cannot know that a leak is small until you have done it.
+#
+# ## Do our readings matter?
+#
+# We guessed the costs, C, the classes' weights, the output code and the share of "other" in training. Change each.
+
+# %%
+binary = np.array([[int(bit) for bit in f"{n:04b}"] for n in range(1, 9)])
+variants = {
+    "minimum risk, a miss costs 2": GaussianBayes(risk(2)),
+    "minimum risk, a miss costs 20": GaussianBayes(risk(20)),
+    "RBF SVM, C = 1": OneAgainstRest(C=1),
+    "RBF SVM, C = 100": OneAgainstRest(C=100),
+    "RBF SVM, rare classes weighted up": OneAgainstRest(balanced=True),
+    "Rprop, class number in binary": Network(binary, "Rprop", iterations, seed=seed),
+}
+tried = race(variants, by_nut) | race(
+    {"RBF SVM, all of “other”": models[SVM]}, by_nut, ratio=len(X)
+)
+
+# %% tags=["hide-input"]
+used = {"minimum risk": "Bayes, minimum risk", "RBF SVM": SVM, "Rprop": RPROP}
+tried |= {f"{short}, as above": results[name] for short, name in used.items()}
+plot_race({"": dict(sorted(tried.items()))})
+report.show(
+    "Other readings of the paper.",
+    "They move one classifier as far as most of the fifteen are apart, so the ranking is fragile.",
+)
+
+# %% [markdown]
+# Last, the budget. Train each network on the first split for longer, and compare. The full edition
+# goes to the paper's 20,000 iterations.
+
+# %%
+longer = 20_000 if budget == "full" else 3 * iterations
+patient = race({rule: Network(codes, rule, longer, seed=seed) for rule in RULES}, by_nut[:1])
+
+# %% tags=["hide-input"]
+lengths = {
+    f"{iterations:,} iterations": {rule: per_split[f"network, {rule}"][0] for rule in RULES},
+    f"{longer:,} iterations": {rule: recalls(trials)[0] for rule, trials in patient.items()},
+}
+report.dots(
+    {s: {n: report.Estimate.of(d) for n, d in r.items()} for s, r in lengths.items()},
+    "mean recall of defects, one split",
+)
+report.show(
+    "The nine rules at two budgets.",
+    "A slow rule may gain from more time. A fast one has already fitted its training regions, and "
+    "can lose by fitting them more closely.",
+)
+
+# %% tags=["remove-cell"]
+others = {name: draws for name, draws in recall.items() if name not in (SVM, RPROP)}
+checks = {
+    "svm": report.lead(recall[SVM], others),
+    "rprop": report.lead(recall[RPROP], others),
+    "steadier": spread[RPROP] - spread[SVM],
+}
+figures = []
+for short, name in {"svm": SVM, "rprop": RPROP}.items():
+    figures += [
+        report.figure_beside("W5", short, walnuts, f"{report.Estimate.of(recall[name]):.1%}"),
+        report.figure_beside("W6", f"{short} decides", walnuts, f"{deciding[name]:.2g} ms"),
+        report.figure_beside("W6", f"{short} trains", walnuts, f"{training[name]:.2g} s"),
+    ]
+report.record(
+    effects=[report.effect("W5", name, walnuts, boot, draws) for name, draws in checks.items()],
+    figures=figures,
+    recall={name: report.Estimate.of(recall[name]) for name in ranked},
+    false_alarms={name: report.Estimate.of(false_alarms(results[name])) for name in ranked},
+    split_by_region_adds=flattery,
+)
+
+# %% [markdown]
+# ## Recap
+#
+# - Bayes rules model each class, SVMs model the borders, and a network fits a function.
+# - Training rules change how fast a network learns, far more than what it can learn.
+# - Recall without false alarms is half a result.
+# - No classifier makes up for what its features leave out.
