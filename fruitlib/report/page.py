@@ -76,7 +76,7 @@ def gallery(images: Sequence[np.ndarray], captions: Sequence[str]) -> None:
     """Display photos whose captions may be in any script, which a figure's font would lack."""
     cards = [
         '<figure style="width: 176px; margin: 0; font-size: 80%; overflow-wrap: anywhere">'
-        f'<img width="176" alt="{escape(caption)}" src="data:image/jpeg;base64,'
+        f'<img width="176" alt="Photo: {escape(caption)}" src="data:image/jpeg;base64,'
         f'{base64.b64encode(jpeg(shrink(image, 360))).decode()}">'
         f'<figcaption style="white-space: pre-line">{escape(caption)}</figcaption></figure>'
         for image, caption in zip(images, captions, strict=True)

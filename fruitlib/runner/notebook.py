@@ -12,6 +12,7 @@ import jupytext
 import papermill
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpec
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
@@ -90,3 +91,5 @@ def execute(
         ) from None
     except DeadKernelError:
         raise BuildError(f"{name}: the kernel died, perhaps for lack of memory.") from None
+    finally:
+        ensure_event_loop().close()  # the kernel's client leaves one open in each thread

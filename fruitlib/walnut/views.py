@@ -42,7 +42,7 @@ class View(Protocol):
     def __init__(self, image: np.ndarray, nut: np.ndarray) -> None: ...
 
     def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
-        """A row of features for each part. With `rng`, as if the light had been a little different."""
+        """A row of features for each part. With `rng`, as if under slightly other light."""
 
     def select(self, chance: np.ndarray, cut: float, sigma: float) -> np.ndarray:
         """Which parts to call defective, given each one's chance of being so."""

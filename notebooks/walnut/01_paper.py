@@ -58,7 +58,8 @@ stages = [photo.image, found.luma, found.nut, found.defects]
 report.pictures(stages, ["photo", "sharpened, grey", "at or below T2", "at or below T1"])
 report.show(
     "A cracked walnut at each stage of the paper's segmentation.",
-    "The thresholds only find dark pixels. Telling a crack from a wrinkle is left to the classifier.",
+    "The thresholds only find dark pixels. Telling a crack from a wrinkle is left to the "
+    "classifier.",
 )
 
 # %% [markdown]
@@ -200,5 +201,7 @@ if not real:
 # ## Recap
 #
 # - The method is sharpening, two thresholds, nine features and a classifier.
-# - Simulated nuts give exact truth, and real stand-ins give surprises. Every page says which it uses.
-# - A label that goes with something else, such as variety, can be learnt without looking at the defect.
+# - Simulated nuts give exact truth, and real stand-ins give surprises. Every page says which it
+#   uses.
+# - A label that goes with something else, such as variety, can be learnt without looking at the
+#   defect.

@@ -131,7 +131,8 @@ report.show(
 # ## A median removes specks and keeps edges
 #
 # The last step replaces each pixel by the middle value of its 3×3 neighbourhood. A lone outlier is
-# never the middle value. At an edge, most neighbours lie on the pixel's own side, so the edge stays.
+# never the middle value. At an edge, most neighbours lie on the pixel's own side, so the edge
+# stays.
 
 # %%
 luma = np.round(255 * nine["Y of YUV"]).astype(np.uint8)
@@ -306,17 +307,14 @@ def winner(scores: dict) -> str:
     return f"{ranked[0]} (Y is number {ranked.index('Y of YUV') + 1})"
 
 
-report.table({
-    d.name: {"cleanest": winner(qualities["cleanest"][d.name]), "best separation": winner(qualities["separation"][d.name])}
-    for d in sets
-})  # fmt: skip
+report.table({d.name: {c: winner(qualities[c][d.name]) for c in qualities} for d in sets})
 report.record(effects=effects)
 
 # %% [markdown]
 # On white card the brightnesses win, and I is a little ahead of Y. There is a reason: a brown nut
-# differs from white most in blue, which Y nearly ignores, and equal weights average noise away best.
-# The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts of the
-# full edition, brightness says little and the colour channels take over.
+# differs from white most in blue, which Y nearly ignores, and equal weights average noise away
+# best. The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts
+# of the full edition, brightness says little and the colour channels take over.
 #
 # ## Recap
 #

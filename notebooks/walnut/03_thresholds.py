@@ -98,8 +98,9 @@ counts = np.bincount(luma[shell], minlength=256)
 # ## T1 is where the histogram stops changing
 #
 # Otsu's method cannot find the defects, because they are too few to make a hill of their own. They
-# form a low shelf to the left of the shell's hill. On a shelf, neighbouring counts are nearly equal,
-# so their difference $Z$ is nearly zero. The paper looks for the place where the shelf begins.
+# form a low shelf to the left of the shell's hill. On a shelf, neighbouring counts are nearly
+# equal, so their difference $Z$ is nearly zero. The paper looks for the place where the shelf
+# begins.
 #
 # Its limits on $Z$ are numbers of pixels in a photo of 1600×1200, so we scale our counts to that
 # size. We also smooth $Z$. The paper mentions neither; we will see why both are needed.
@@ -131,8 +132,9 @@ for top in range(peak, 0, -5):
 
 # %% [markdown]
 # **Step 3: the shelf.** Take up to b = 3 steps of ten levels. In each, count the values of at most
-# μ = 10, and of at most μ/2. Stop when both counts are high enough. The paper calls these conditions
-# P1 and P2 without giving them; we ask for five and three. T1 is that step's flattest level.
+# μ = 10, and of at most μ/2. Stop when both counts are high enough. The paper calls these
+# conditions P1 and P2 without giving them; we ask for five and three. T1 is that step's flattest
+# level.
 
 # %%
 for step in range(3):
@@ -142,7 +144,7 @@ for step in range(3):
 t1 = levels[np.abs(z[levels]).argmin()]
 
 # %% [markdown]
-# `segment` in fruitlib does all of this with OpenCV, [many times faster](../speed.md). It must agree.
+# `segment` does all of this with OpenCV, [many times faster](../speed.md). It must agree.
 
 # %%
 found = segment(photo.image)
@@ -172,7 +174,8 @@ axes["h"].axvline(t1, color="C1")
 axes["i"].imshow(mark(photo.image, found.defects)[40:-40, 100:-100])
 axes["i"].set_axis_off()
 report.show(
-    "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 in blue.",
+    "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 "
+    "in blue.",
     "The walk runs leftward from the peak to Z₀, then through the numbered steps. The pale line "
     "is Z before smoothing: it crosses γ again and again.",
 )
@@ -275,10 +278,10 @@ literal = Search(smoothing=0, skip=0, rescale=False)
 report.quote(ours=mean_dice(), literal=mean_dice(smoothing=0, skip=0, rescale=False))
 
 # %% [markdown]
-# Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal. Read
-# literally, with no scaling, smoothing or skipping, the search scores {glue:text}`literal`; in our
-# reading it scores {glue:text}`ours`. We chose that reading to do the paper the most good, while
-# looking at other simulated nuts and at the hazelnuts.
+# Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal.
+# Read literally, with no scaling, smoothing or skipping, the search scores {glue:text}`literal`;
+# in our reading it scores {glue:text}`ours`. We chose that reading to do the paper the most good,
+# while looking at other simulated nuts and at the hazelnuts.
 #
 # ## The same nut, with more pixels
 #
@@ -367,8 +370,10 @@ rows = [*typical, sound.iloc[np.argsort(false_area)[-3]]]
 titles = [f"{row.family}: Dice {row.T1:.2f}" for row in typical]
 report.pictures([failure(row, KINDS) for row in rows], [*titles, "sound"])
 report.show(
-    "A poor result from each family, and on a sound nut. Blue is at or below T1; yellow is the truth.",
-    "A bared kernel, or a spot in full light, is not dark enough. Wrinkles and the shaded rim can be.",
+    "A poor result from each family, and on a sound nut. Blue is at or below T1; yellow is "
+    "the truth.",
+    "A bared kernel, or a spot in full light, is not dark enough. Wrinkles and the shaded "
+    "rim can be.",
 )
 
 # %% tags=["hide-input"]
@@ -380,13 +385,15 @@ if real:
     )
     report.show(
         "Cracked chestnuts.",
-        f"Their cracks bare pale flesh, which no search for dark pixels can find. Photos: {chestnuts.credit}.",
+        "Their cracks bare pale flesh, which no search for dark pixels can find. Photos: "
+        f"{chestnuts.credit}.",
     )
 
 # %% [markdown]
 # These failures share a cause. One threshold for the whole nut assumes that every defect is darker
-# than all sound shell. But a nut is round, so its shaded side can be darker than a defect on its lit
-# side, and some defects are not dark at all. [A better way](06_better_way.ipynb) starts from there.
+# than all sound shell. But a nut is round, so its shaded side can be darker than a defect on its
+# lit side, and some defects are not dark at all. [A better way](06_better_way.ipynb) starts from
+# there.
 #
 # ## W7: how long it takes
 

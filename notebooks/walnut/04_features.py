@@ -74,13 +74,13 @@ report.show(
 #
 # | Feature | Our definition | Marks out |
 # |---|---|---|
-# | aspect ratio | length over width of the smallest enclosing rectangle | straight cracks |
+# | aspect ratio | length over width of the tightest rectangle | straight cracks |
 # | dispersion | perimeter² over area; about 13 for a disc | thin or ragged regions |
 # | Euler number | 1 minus the number of holes | a ring around a kernel |
 # | eccentricity | of the ellipse with the same second moments; 0 for a disc | long regions |
-# | vertices | corners of a polygon that follows the outline to 1% of its length | complex outlines |
+# | vertices | corners of a polygon that follows the outline closely | complex outlines |
 # | solidity | area over the area of the convex hull | branched or bent regions |
-# | moments xx, yy, xy | the spread of the pixels about their middle, over the area | thinness and direction |
+# | moments xx, yy, xy | the pixels' covariance, over the area | thinness and direction |
 #
 # Most are a line of NumPy or a property in scikit-image.
 
@@ -106,8 +106,8 @@ report.table(fast[list(NINE)].to_frame("largest region").T)
 # ## Most regions are not defects
 #
 # A region takes the kind that covers most of it in the true mask, or else is "other". A patchy
-# spot gives many regions. The paper counts about one for each defect, so we keep the largest and set
-# the fragments aside.
+# spot gives many regions. The paper counts about one for each defect, so we keep the largest and
+# set the fragments aside.
 
 # %%
 table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
@@ -175,9 +175,9 @@ report.show(
 # ## Nine, twenty, or another nine
 #
 # We train the paper's RBF SVM, which the [next chapter](05_classifiers.ipynb) explains, on half of
-# the nuts and test it on the rest. It learns from two "other" regions for each defect, and is tested
-# on all. The score is *balanced accuracy*: the mean of the four families' recalls, where a recall is
-# the share of a family's regions that are named correctly.
+# the nuts and test it on the rest. It learns from two "other" regions for each defect, and is
+# tested on all. The score is *balanced accuracy*: the mean of the four families' recalls, where a
+# recall is the share of a family's regions that are named correctly.
 
 # %%
 X = np.arcsinh(table[list(FEATURES)].to_numpy())  # like a logarithm, it tames long tails
@@ -254,8 +254,8 @@ report.quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.i
 report.record(effects=[report.effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
 
 # %% [markdown]
-# All twenty features beat the nine by {glue:text}`cost`, a paired difference. Forward selection most
-# often began with these: {glue:text}`picked`.
+# All twenty features beat the nine by {glue:text}`cost`, a paired difference. Forward selection
+# most often began with these: {glue:text}`picked`.
 #
 # The nine are blind to size, darkness and position. A speck and a spot of the same outline look
 # alike to them. Blindness to position is the oddest, since three of the paper's classes (side,

@@ -62,8 +62,8 @@ family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
 # ## Two Bayes rules
 #
 # Fit a Gaussian to each class. Bayes' theorem then gives the probability of each class for a new
-# region. The *minimum-error* rule takes the most probable class. The *minimum-risk* rule weighs each
-# possible mistake by its cost, and takes the decision with the least expected cost.
+# region. The *minimum-error* rule takes the most probable class. The *minimum-risk* rule weighs
+# each possible mistake by its cost, and takes the decision with the least expected cost.
 
 # %% tags=["remove-input"]
 report.source(GaussianBayes.predict_proba, GaussianBayes.predict)
@@ -113,10 +113,13 @@ models |= {f"network, {rule}": Network(codes, rule, iterations, seed=seed) for r
 # %%
 weights = np.random.default_rng(seed).normal(0, 0.3, 10 * 25 + 26 * 4)
 problem = (X[:50], codes[kind[:50]], 25)
-assert 1e-5 > check_grad(
-    lambda w: classifiers.loss_and_gradient(w, *problem)[0],
-    lambda w: classifiers.loss_and_gradient(w, *problem)[1],
-    weights,
+assert (
+    check_grad(
+        lambda w: classifiers.loss_and_gradient(w, *problem)[0],
+        lambda w: classifiers.loss_and_gradient(w, *problem)[1],
+        weights,
+    )
+    < 1e-5
 )
 
 # %% tags=["hide-input"]
@@ -224,7 +227,8 @@ for ax, (name, path) in zip(axes.flat, paths.items(), strict=True):
 axes[2, 1].set_xlabel("first weight")
 axes[1, 0].set_ylabel("second weight")
 report.show(
-    "Each rule's path down the valley, and the steps that it needs to stay within 0.01 of the star.",
+    "Each rule's path down the valley, and the steps that it needs to stay within 0.01 of "
+    "the star.",
     "Gradient descent zigzags, then creeps along the floor. With an exact line search, conjugate "
     "gradients would need two steps here; a cheap, inexact one costs a few more.",
 )
@@ -365,8 +369,8 @@ report.quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
 
 # %% [markdown]
 # The paper's SVM decides a hundred times faster than its network. Ours takes about
-# {glue:text}`slower` times *longer*. A decision by this network is a few hundred multiplications, so
-# both timings measure mostly the software around the arithmetic: a Matlab toolbox there, eight
+# {glue:text}`slower` times *longer*. A decision by this network is a few hundred multiplications,
+# so both timings measure mostly the software around the arithmetic: a Matlab toolbox there, eight
 # calls to scikit-learn here.
 #
 # ## The paper's split
@@ -402,7 +406,8 @@ report.quote(flattery=f"{flattery:+.3f}")
 #
 # ## Do our readings matter?
 #
-# We guessed the costs, C, the classes' weights, the output code and the share of "other" in training. Change each.
+# We guessed the costs, C, the classes' weights, the output code and the share of "other" in
+# training. Change each.
 
 # %%
 binary = np.array([[int(bit) for bit in f"{n:04b}"] for n in range(1, 9)])

@@ -9,8 +9,8 @@
 # %% [markdown]
 # # A better way
 #
-# The paper's threshold has three weaknesses: its settings depend on image size, it mistakes shading for
-# damage, and it sees only what is dark. This chapter removes them one at a time. The
+# The paper's threshold has three weaknesses: its settings depend on image size, it mistakes
+# shading for damage, and it sees only what is dark. This chapter removes them one at a time. The
 # [experiment](experiment.ipynb) then sets the result against the paper's method.
 #
 # **Aims:** make a method independent of image size; divide out shading; teach a forest to label
@@ -23,7 +23,6 @@ real = False  # also use the public photos, which are downloaded
 
 # %% tags=["hide-input"]
 import cv2
-import matplotlib.pyplot as plt
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone
@@ -59,9 +58,9 @@ background = np.median(outline.frame(lab), axis=0)
 distance = np.linalg.norm((lab - background) * [0.5, 2, 2], axis=2)
 
 # %% [markdown]
-# `find_nut` thresholds that distance and takes the convex hull of the largest piece. We then cut out
-# the square around the nut and resize it to 256 pixels. From here on, a pixel is a fixed share of a
-# nut, so no setting can depend on the camera.
+# `find_nut` thresholds that distance and takes the convex hull of the largest piece. We then cut
+# out the square around the nut and resize it to 256 pixels. From here on, a pixel is a fixed share
+# of a nut, so no setting can depend on the camera.
 
 # %%
 nut = find_nut(image)
@@ -105,7 +104,8 @@ report.pictures(
 )
 report.show(
     "Removing the shading.",
-    "After the division the crack is equally dark on both sides, and a fixed cut finds it. The paper's threshold takes the shaded end for a defect.",
+    "After the division the crack is equally dark on both sides, and a fixed cut finds it. "
+    "The paper's threshold takes the shaded end for a defect.",
 )
 
 # %% [markdown]
@@ -210,7 +210,8 @@ for number, kind in enumerate(["I-crack", "breakage", "T-breakage", "side spot"]
 report.pictures([*shown, *drawn], ["chance of a defect"] * 4 + titles, columns=4)
 report.show(
     "Four nuts that the forest has not seen. Blue is what it finds; yellow is the truth.",
-    "It finds a whole bared kernel, which no threshold could. A crack is only a pixel or two wide here, so a small miss costs much of its score.",
+    "It finds a whole bared kernel, which no threshold could. A crack is only a pixel or two "
+    "wide here, so a small miss costs much of its score.",
 )
 
 # %% [markdown]
@@ -258,7 +259,8 @@ ax = report.dots(scores, "balanced accuracy")
 ax.axvline(1 / len(set(labels)), color="grey")
 ax.set_xlim(0, 1.02)
 report.show(
-    f"Graders trained at full size and tested at three sizes, on {len(photos)} photos ({graded.name}).",
+    f"Graders trained at full size and tested at three sizes, on {len(photos)} photos "
+    f"({graded.name}).",
     "The grey line is chance. No setting was changed between sizes.",
 )
 report.record(sizes={"data": graded.name, **scores})

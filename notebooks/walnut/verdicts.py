@@ -9,8 +9,8 @@
 # %% [markdown]
 # # Verdicts on the walnut paper
 #
-# This page computes nothing new. It reads what the earlier chapters measured, and applies rules that
-# were fixed before the run.
+# This page computes nothing new. It reads what the earlier chapters measured, and applies rules
+# that were fixed before the run.
 #
 # **Aims:** go from an interval to a verdict; tell what real data showed from what only simulation
 # could. **Time:** 10 minutes.
@@ -50,7 +50,8 @@ report.say(
     + (
         f"Measured in this build, with seed {full['seed']}."
         if fresh
-        else f"Recorded on {full['date']} at commit {full['commit']}, with seed {full['seed']}, on {full['machine']}."
+        else f"Recorded on {full['date']} at commit {full['commit']}, with seed {full['seed']}, "
+        f"on {full['machine']}."
     ),
     "The full edition's results:" if fresh else "Recorded results of the full edition:",
     "banner public",
@@ -60,9 +61,10 @@ report.say(
 # ## The rule
 #
 # Each claim has *checks*: differences that are positive if the paper is right. On one data set, a
-# claim **holds** if the interval of every check lies above zero. It **does not hold** if the interval
-# of any check lies below zero. Otherwise it is **inconclusive**. A simulator can only say **seen** or
-# **not seen**. A score or time from the authors' own nuts or machine is **not comparable**.
+# claim **holds** if the interval of every check lies above zero. It **does not hold** if the
+# interval of any check lies below zero. Otherwise it is **inconclusive**. A simulator can only say
+# **seen** or **not seen**. A score or time from the authors' own nuts or machine is **not
+# comparable**.
 
 # %%
 verdicts = report.judge(claims, effects)
@@ -81,13 +83,13 @@ report.table(pd.DataFrame(rows, columns=["claim", "data", "verdict"]).set_index(
 # - **W1.** Sharpening does sharpen the edges, but it adds more noise than edge.
 # - **W2.** On white, Y is a close second to the plain mean of red, green and blue. On a dark
 #   background, colour beats both.
-# - **W3.** Given a smoothed histogram, T1 works on dark defects, and best on cracks, as the paper says.
-#   It is blind to the chestnuts' pale ones.
+# - **W3.** Given a smoothed histogram, T1 works on dark defects, and best on cracks, as the paper
+#   says. It is blind to the chestnuts' pale ones.
 # - **W4.** Shape alone discards much. Grey level and size tell our simulated defects apart better.
 # - **W5.** The paper's score ignores false alarms, so the rule that raises most of them wins.
 #
-# "Does not hold" on chestnuts means that the claim does not carry over to chestnuts. It does not mean
-# that the authors saw something other than they said on their walnuts.
+# "Does not hold" on chestnuts means that the claim does not carry over to chestnuts. It does not
+# mean that the authors saw something other than they said on their walnuts.
 #
 # ## The evidence
 #
@@ -148,7 +150,8 @@ for ax, (key, label) in zip(
         }
 report.show(
     "Grading photos (left) and drawing defects (right), in grouped cross-validation.",
-    "The table adds the baselines and the paired gains. Chestnuts are graded as crack or other defect.",
+    "The table adds the baselines and the paired gains. Chestnuts are graded as crack or "
+    "other defect.",
 )
 report.table(rows, ".3f")
 
@@ -192,5 +195,5 @@ report.record(verdicts=verdicts)
 # ## Recap
 #
 # - A verdict needs a rule, an interval and the name of its data.
-# - What the camera and the features can see sets the limit. No classifier recovers a defect that the
-#   threshold has missed.
+# - What the camera and the features can see sets the limit. No classifier recovers a defect that
+#   the threshold has missed.

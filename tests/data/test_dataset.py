@@ -1,0 +1,133 @@
+import pandas as pd
+import pytest
+
+from fruitlib import InputError
+from fruitlib.data import load, sound_class
+
+
+def files(root, *names, **contents):
+    """Loading never decodes a photo, so any distinct bytes will do."""
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(contents.get(name, name), encoding="utf-8")
+    return root
+
+
+def rows(data, *columns):
+    return data.table[list(columns)].to_numpy().tolist()
+
+
+def test_class_folders_with_views_and_splits(tmp_path):
+    names = ["Valid/good/c.jpg", "test/NA/d.jpg", "train/good/n1/a.jpg", "train/good/n1/b.jpg"]
+    data = load(files(tmp_path, *names))
+    assert rows(data, "label", "split") == [
+        ["good", "val"],
+        ["NA", "test"],
+        *[["good", "train"]] * 2,
+    ]
+    assert data.table.group.nunique() == 3
+    assert data.grouped
+
+
+def test_fruit_of_two_classes_may_share_a_name(tmp_path):
+    assert load(files(tmp_path, "a/1/x.jpg", "b/1/x.jpg")).table.group.nunique() == 2
+
+
+def test_plain_folders_give_no_groups(tmp_path):
+    data = load(files(tmp_path, "a/x.jpg", "a/y.jpg"))
+    assert not data.grouped
+    assert data.table.group.nunique() == 2
+
+
+def test_a_stray_folder_does_not_turn_splits_into_classes(tmp_path):
+    with pytest.raises(InputError, match="extra stands beside"):
+        load(files(tmp_path, "train/a/x.jpg", "test/a/y.jpg", "extra/z.jpg"))
+
+
+CLEAN = "path,label,group\nd/a.jpg,NA,01\nd/b.jpg,fêlée,1\nd/c.jpg,10,1\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("/", "\\").encode(),
+        CLEAN.replace("path,label", " Path ,LABEL").encode(),
+        ("Nuts, batch 2\n\n" + CLEAN.replace(",", ";") + ";;\n\n").encode(),
+        CLEAN.replace("\n", ",note\n").encode(),
+    ],
+)
+def test_a_table_as_people_save_it(tmp_path, content):
+    (files(tmp_path, "d/a.jpg", "d/b.jpg", "d/c.jpg") / "t.csv").write_bytes(content)
+    assert rows(load(tmp_path / "t.csv"), "name", "label", "group") == [
+        line.split(",") for line in CLEAN.split()[1:]
+    ]
+
+
+def test_xlsx(tmp_path):
+    sheet = pd.DataFrame([["My nuts", None], ["Path", "label"], ["a.jpg", 0], ["b.jpg", "None"]])
+    sheet.to_excel(files(tmp_path, "a.jpg", "b.jpg") / "t.xlsx", header=False, index=False)
+    assert rows(load(tmp_path / "t.xlsx"), "name", "label") == [["a.jpg", "0"], ["b.jpg", "None"]]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("file,label\na.jpg,x", "no column is headed 'path'"),
+        ("path,label\nb.jpg,x", r"no such file: .*b\.jpg"),
+        ("path,split\na.jpg,holdout", "row 2: the split 'holdout'"),
+        ("path,label\n\n,x", "row 3: the path"),
+        ("path,label,Label\na.jpg,x,y", "two columns"),
+        ("path,label\n", "no photos"),
+    ],
+)
+def test_a_wrong_table_names_its_fault(tmp_path, table, message):
+    (files(tmp_path, "a.jpg") / "index.csv").write_text(table)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path)
+
+
+def test_spellings_are_one_class(tmp_path):
+    data = load(files(tmp_path, "Crack/a.jpg", "Crack/b.jpg", "crack /c.jpg"))
+    assert set(data.table.label) == {"Crack"}
+    assert "one class" in data.notes[0]
+
+
+def test_an_image_under_two_labels_is_left_out(tmp_path):
+    data = load(files(tmp_path, "a/x.jpg", "a/y.jpg", "b/z.jpg", **{"b/z.jpg": "a/x.jpg"}))
+    assert list(data.table.name) == ["a/y.jpg"]
+    assert "a/x.jpg, b/z.jpg" in data.notes[0]
+
+
+def test_copies_never_cross_a_split(tmp_path):
+    names = [
+        "test/a/7_jpg.rf.0f.jpg", "test/a/copy.jpg", "test/a/own.jpg",
+        "train/a/7_jpg.rf.1e.jpg", "train/a/x.jpg",
+    ]  # fmt: skip
+    data = load(files(tmp_path, *names, **{"test/a/copy.jpg": "train/a/x.jpg"}))
+    assert list(data.table.query("split == 'test'").name) == ["test/a/own.jpg"]
+    assert "test/a/copy.jpg to train" in data.notes[-1]
+
+
+def test_the_digest_follows_photos_labels_and_outlines(tmp_path):
+    files(tmp_path, "a/x.jpg", "a/x.json")
+    seen = [load(tmp_path).digest()]
+    assert load(tmp_path).digest() == seen[0]
+    for name in ("a/x.jpg", "a/x.json"):
+        (tmp_path / name).write_text("changed")
+        seen.append(load(tmp_path).digest())
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert len({*seen, load(tmp_path).digest()}) == 4
+
+
+def test_sound_class():
+    assert sound_class(["crack", "Good"]) == "Good"
+    assert sound_class(["A", "B"]) is None
+    assert sound_class(["A", "B"], "b") == "B"
+    with pytest.raises(InputError, match="A, B"):
+        sound_class(["A", "B"], "C")

@@ -1,0 +1,97 @@
+"""The runner, on a book of two tiny notebooks."""
+
+import json
+import shutil
+
+import pytest
+
+from fruitlib.files import SOURCES
+from fruitlib.report import results
+from fruitlib.runner import book, recording
+from fruitlib.runner.cli import main
+
+STEP = """# %% [markdown]
+# # A step
+
+# %% tags=["parameters"]
+seed = 5
+
+# %%
+from fruitlib.report.results import record
+record(answer=41.0 + seed)
+"""
+VERDICTS = """# %% [markdown]
+# # Verdicts
+
+# %% tags=["parameters"]
+results = ""
+
+# %%
+import json
+print("The answer is", json.load(open(results))["pages"]["01_step"]["answer"])
+"""
+KERNEL = """# ---
+# jupyter:
+#   kernelspec: {name: python3, display_name: Python, language: python}
+# ---
+
+"""
+
+
+@pytest.fixture
+def step(tmp_path, monkeypatch):
+    """Lays out the tiny book, beside a kernel called python3 that cannot start."""
+    files = {
+        "book/_toc.yml": "{format: jb-book, root: index, parts: [{chapters: [{glob: walnut/*}]}]}",
+        "book/index.md": "# Tiny",
+        "book/claims.yml": "",
+        "book/references.bib": "",
+        "notebooks/walnut/01_step.py": KERNEL + STEP,
+        "notebooks/walnut/verdicts.py": KERNEL + VERDICTS,
+        "kernels/python3/kernel.json": json.dumps({"argv": ["false"], "display_name": "Other"}),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    shutil.copy(SOURCES / "_config.yml", tmp_path)
+    monkeypatch.setattr(book, "SOURCES", tmp_path)
+    monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "notebooks/walnut/01_step.py"
+
+
+def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsys):
+    def build():
+        status, said = main(["book", "--only", "walnut"]), capsys.readouterr()
+        page = (tmp_path / "_build/html/walnut/verdicts.html").read_text(encoding="utf-8")
+        return status, said.out.count("ran walnut/"), page.split("The answer is ")[-1][:2], said.err
+
+    assert build() == (0, 2, "41", "")
+    assert build() == (0, 0, "41", "")
+    step.write_text(KERNEL + STEP.replace("41", "42"))
+    assert build() == (0, 2, "42", "")
+
+    step.write_text(KERNEL + STEP + "\n# %%\nshare = 1 / 0\n")
+    status, _, answer, message = build()
+    assert (status, answer) == (1, "42")
+    assert "01_step.py failed in cell In [4], which starts `share = 1 / 0`" in message
+
+    step.write_text(KERNEL + STEP + "\n# %% [markdown]\n# A [broken link](nowhere.md).\n")
+    status, _, answer, message = build()
+    assert (status, answer, "nowhere" in message) == (1, "42", True)
+
+
+def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):
+    assert main(["book", "--out", "notebooks"]) == 1
+    assert "holds other things" in capsys.readouterr().err
+    assert [path.name for path in (tmp_path / "notebooks").iterdir()] == ["walnut"]
+
+
+def test_says_how_a_rerun_differs_from_the_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "RECORDED", tmp_path)
+    recording.write("walnut", {"page": {"near": 0.5, "far": [0.5], "gone": "x"}}, seed=0)
+    assert recording.differences("walnut", {"page": {"near": 0.501, "far": [0.6]}})[1:] == [
+        "  page/far/0: recorded 0.5, now 0.6",
+        "  page/gone: recorded x, now nothing",
+    ]

@@ -1,0 +1,157 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from fruitlib.data import read_image
+from fruitlib.data.outlines import write_outlines
+from fruitlib.model import Model
+from fruitlib.runner.cli import main
+from fruitlib.runner.predict import Grade, as_text, join_views
+from fruitlib.simulate.walnut import KINDS
+
+CRACK = "=裂缝<b>"
+
+
+def fruitlib(*words):
+    return main([str(word) for word in words])
+
+
+def run(data, out, *more):
+    return fruitlib("run", "walnut", "--data", data, "--out", out, "--budget", "quick", *more)
+
+
+def grades(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory, nut, save):
+    root = tmp_path_factory.mktemp("my nuts {1}")
+    for seed in range(8):
+        save(root / "good" / f"{seed}.jpg", nut(seed).image)
+        save(root / CRACK / f"{seed}.jpg", nut(50 + seed, "T-crack").image)
+    save(root / "good" / "blank.jpg", np.full((50, 50, 3), 255, np.uint8))
+    return root
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, photos):
+    out = tmp_path_factory.mktemp("run")
+    assert run(photos, out) == 0
+    return out
+
+
+def test_run_writes_a_whole_result(trained):
+    names = {path.name for path in trained.iterdir() if not path.name.startswith(".")}
+    assert names == {"report.html", "experiment.ipynb", "results.json", "model"}
+    results = json.loads((trained / "results.json").read_bytes())
+    assert (results["format"], results["test"]["photos"]) == (1, 16)
+    assert results["balanced_accuracy"]["better"]["value"] > 0.9
+
+
+def test_the_report_is_self_contained_and_keeps_text_as_text(trained):
+    report = (trained / "report.html").read_text(encoding="utf-8")
+    assert "=裂缝&lt;b&gt;" in report
+    assert CRACK not in report
+    assert "each photo was taken for another fruit" in report
+    assert "no fruit was found: good/blank.jpg" in report
+    assert report.count('src="') == report.count('src="data:') > 0
+    assert "<script" not in report
+
+
+def test_an_unchanged_run_is_reused(trained, photos):
+    before = (trained / "report.html").stat().st_mtime_ns
+    assert run(photos, trained) == 0
+    assert (trained / "report.html").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("method", ["better", "paper"])
+def test_predict_grades_new_nuts_and_marks_bad_files(trained, tmp_path, nut, save, method):
+    new = tmp_path / "new"
+    save(new / "a.png", nut(101, "T-crack").image)
+    save(new / "b.png", nut(102).image)
+    save(new / "c.png", np.zeros((40, 40, 3), np.uint8))
+    (new / "d.jpg").touch()
+    out, drawn = tmp_path / "grades.csv", tmp_path / "drawn"
+    assert fruitlib("predict", trained, new, "--out", out, "--method", method, "--draw", drawn) == 1
+    rows = grades(out)
+    assert [row["label"] for row in rows] == ["'" + CRACK, "good", "", ""]
+    assert "no fruit found" in rows[2]["error"]
+    assert "d.jpg" in rows[3]["error"]
+    assert [path.name for path in sorted(drawn.iterdir())] == ["1 a.jpg", "2 b.jpg"]
+
+
+def test_predict_imports_nothing_that_training_needs(trained, photos, tmp_path):
+    code = (
+        "import sys; from fruitlib.runner.cli import main; assert main(sys.argv[1:]) == 0; "
+        "assert not {'tensorflow', 'sklearn', 'pandas', 'scipy', 'matplotlib'} & set(sys.modules)"
+    )
+    words = ["predict", trained, photos / CRACK, "--by-folder", "--out", tmp_path / "a.csv"]
+    subprocess.run([sys.executable, "-c", code, *words], check=True)
+    assert [row["label"] for row in grades(tmp_path / "a.csv")] == ["'" + CRACK]
+
+
+def test_predict_keeps_away_from_the_users_files(trained, photos, tmp_path):
+    index = tmp_path / "index.csv"
+    index.write_text("path,label\n")
+    assert fruitlib("predict", trained, photos, "--out", index) == 1
+    assert index.read_text() == "path,label\n"
+    assert (
+        fruitlib("predict", trained, photos, "--out", tmp_path / "a", "--draw", photos / "d") == 1
+    )
+    assert not (photos / "d").exists()
+
+
+def test_learns_from_outlines_alone(tmp_path, nut, save):
+    for seed in range(12):
+        photo = nut(seed, *["breakage"] * (seed % 2))
+        write_outlines(save(tmp_path / "in" / f"{seed}.png", photo.image), photo.kinds, KINDS)
+    assert run(tmp_path / "in", tmp_path / "out") == 0
+    results = json.loads((tmp_path / "out/results.json").read_bytes())
+    assert results["data"]["classes"] == ["breakage", "sound"]
+    assert results["dice"]["better"]["value"] > 0.7
+
+    new = nut(77, "breakage")
+    words = [save(tmp_path / "new.png", new.image), "--out", tmp_path / "a.csv"]
+    assert fruitlib("predict", tmp_path / "out", *words, "--draw", tmp_path / "drawn") == 0
+    assert grades(tmp_path / "a.csv")[0]["label"] == "breakage"
+    drawn = read_image(tmp_path / "drawn/1 new.jpg").astype(int)
+    assert np.mean((drawn[..., 2] > drawn[..., 0])[new.kinds > 0]) > 0.7
+
+
+def test_a_broken_photo_stops_a_rerun_and_the_old_result_stays(trained, photos, tmp_path, capsys):
+    data, out = shutil.copytree(photos, tmp_path / "in"), shutil.copytree(trained, tmp_path / "out")
+    (data / "good/cut.jpg").write_bytes((data / "good/0.jpg").read_bytes()[:2000])
+    assert run(data, out) == 1
+    message = capsys.readouterr().err
+    assert "cut.jpg" in message
+    assert "Traceback" not in message
+    assert (out / "results.json").read_bytes() == (trained / "results.json").read_bytes()
+
+
+def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
+    assert run(photos, tmp_path / "out", "-p", "fold", "3") == 2
+    assert "Use budget, seed, folds, sound" in capsys.readouterr().err
+    assert fruitlib("predict", trained, photos, "--out", tmp_path / "a", "--method", "x") == 2
+    assert fruitlib("fetch", "apples") == 2
+    (tmp_path / "results.json").write_text("mine")
+    assert run(photos, tmp_path) == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(("sound", "expected"), [("good", [0.7, 0.3]), (None, [0.3, 0.7])])
+def test_one_damaged_view_decides_a_folder(tmp_path, sound, expected):
+    views = [Grade(tmp_path / "x.jpg", np.array([bad, 1 - bad])) for bad in (0.1, 0.7, 0.1)]
+    [joined] = join_views(views, Model(None, ["crack", "good"], sound))
+    assert joined.scores == pytest.approx(expected)
+
+
+def test_formulas_become_text_and_numbers_stay():
+    cells = ["=1+1", "@a", "-1+1", "-1", "10", "NA"]
+    assert list(map(as_text, cells)) == ["'=1+1", "'@a", "'-1+1", "-1", "10", "NA"]

@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fruitlib import InputError
+from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.walnut import find_nut
+from fruitlib.walnut.classifiers import OneAgainstRest
+from fruitlib.walnut.inspector import Inspector
+from fruitlib.walnut.views import METHODS
+
+X, y = make_blobs(200, 4, cluster_std=5, random_state=0)
+
+
+def saved(folder, estimator, labels):
+    grader = Classifier.fit(estimator, X[:100], labels[:100], 5)
+    save_model(folder, "walnut", {"paper": Inspector("paper", grader)}, "paper", list("abcde"), "a")
+    return grader
+
+
+@pytest.mark.parametrize("labels", [y, 3 * (y > 0), 0 * y + 4], ids=["three", "two", "one"])
+@pytest.mark.parametrize(
+    "estimator",
+    [make_pipeline(StandardScaler(), OneAgainstRest()), ExtraTreesClassifier(9, random_state=0)],
+)
+def test_onnx_gives_the_trained_scores(tmp_path, estimator, labels):
+    trained = saved(tmp_path / "model", estimator, labels)(X)
+    assert load_model(tmp_path).method.grader(X) == pytest.approx(trained, abs=1e-3)
+    assert set(trained.argmax(axis=1)) == set(labels)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "newer fruitlib"),
+        ({"study": "os"}, "newer fruitlib"),
+        ({"best": "../x", "methods": {"../x": {}}}, "damaged"),
+    ],
+)
+def test_a_strange_manifest_is_refused(tmp_path, change, message):
+    saved(tmp_path, ExtraTreesClassifier(2), y)
+    manifest = tmp_path / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path)
+
+
+def test_saving_never_replaces_other_files(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="holds other things"):
+        saved(tmp_path, ExtraTreesClassifier(2), y)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_features_keep_the_meaning_of_model_format_1():
+    """A saved model reads these columns. If they must change, raise MODEL_FORMAT and migrate."""
+    rows, columns = np.mgrid[:300, :400]
+    shell = 0.6 + columns / 1000 + 0.05 * np.sin(rows / 3)
+    shell[140:146, 130:250] = shell[100:140, 180:185] = 0.1
+    inside = np.hypot(rows - 150, (columns - 200) / 1.2) < 110
+    image = np.where(inside[..., None], shell[..., None] * [200, 150, 90], 240).astype(np.uint8)
+    sums = []
+    for method in METHODS.values():
+        view = method(image, find_nut(image))
+        for values in (view.summary, np.abs(view.features()).mean(axis=0)):
+            sums += [len(values), values @ np.arange(1, len(values) + 1)]
+    assert sums == pytest.approx([61, 4371, 9, 41.1, 36, 69820, 54, 3558], rel=0.01)
