@@ -4,6 +4,9 @@ parts:
   - caption: Walnut defects
     chapters:
       - glob: walnut/*
+  - caption: Pear bruises
+    chapters:
+      - glob: pear/*
   - caption: Manual
     chapters:
       - file: building

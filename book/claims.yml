@@ -46,3 +46,33 @@ walnut:
     says: Segmentation takes about half a second an image.
     figures:
       segment: {what: One image of 1600×1200, paper: 564.4 ms}
+pear:
+  P1:
+    says: Eight principal components hold 99% of the variance.
+    checks:
+      variance: Percent of a cropped pear's variance in eight components, minus 99
+  P2:
+    says: The bruise shows in PC4 to PC6.
+    checks:
+      shows: The bruise's separation from sound skin in the best of PC4 to PC6, minus 1
+      there: Its mean separation in PC4 to PC6, minus that in the other five
+  P3:
+    says: ResNet50 beats k-NN, which beats the SVM.
+    checks:
+      resnet: Accuracy of the fine-tuned ResNet50, minus k-NN's
+      knn: Accuracy of k-NN, minus the SVM's
+    figures:
+      resnet: {what: "Accuracy, ResNet50", paper: 93.75%}
+      knn: {what: "Accuracy, k-NN", paper: 85.42%}
+      svm: {what: "Accuracy, SVM", paper: 83.33%}
+  P4:
+    says: All three recognise every sound pear, and only ResNet50 never calls a bruised one sound.
+    checks:
+      sound: The lowest of the three recalls of sound pears, minus 0.95
+      misses: Share of bruised pears called sound by the better of SVM and k-NN, minus ResNet50's
+      never: 0.05, minus the share of bruised pears that ResNet50 calls sound
+  P5:
+    says: The SVM and k-NN overfit.
+    checks:
+      svm: The SVM's training accuracy, minus its test accuracy
+      knn: k-NN's training accuracy, minus its test accuracy

@@ -1,4 +1,4 @@
-from . import data, report, simulate, walnut
+from . import data, pear, report, simulate, walnut
 from .errors import InputError
 
-__all__ = ["InputError", "data", "report", "simulate", "walnut"]
+__all__ = ["InputError", "data", "pear", "report", "simulate", "walnut"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import read_json, replacing, write_json
-from fruitlib.studies import STUDIES
+from fruitlib.studies import STUDIES, Study
 
 # Raise this, and migrate, when the files change or a method's features change their meaning.
 MODEL_FORMAT = 1
@@ -21,7 +21,7 @@ class Classifier:
     """Scores for `count` classes, from an estimator that met only the classes `known`."""
 
     count: int
-    width: int  # features in a row
+    width: int  # features in a row, or the side of a network's image
     known: list[int]
     scores: Callable[[np.ndarray], np.ndarray] | None  # None: there was nothing to tell apart
     estimator: Any = None
@@ -41,35 +41,51 @@ class Classifier:
         return scores
 
     def save(self, path: Path) -> dict:
-        """Write the estimator as ONNX, and return the settings that `load` needs."""
+        """Write the estimator, and return the settings that `load` needs."""
+        if self.estimator is not None:
+            self.write(path)
+        return {"count": self.count, "width": self.width, "known": self.known}
+
+    def write(self, path: Path) -> None:
+        """Write the estimator as ONNX."""
         from skl2onnx import to_onnx
 
-        if self.estimator is not None:
-            row, opsets = np.zeros((1, self.width), np.float32), {"": 17, "ai.onnx.ml": 3}
-            graph = to_onnx(self.estimator, row, options={"zipmap": False}, target_opset=opsets)
-            path.write_bytes(graph.SerializeToString())
-        return {"count": self.count, "width": self.width, "known": self.known}
+        from fruitlib import svm_export  # noqa: F401  (it teaches skl2onnx our SVM)
+
+        row, opsets = np.zeros((1, self.width), np.float32), {"": 17, "ai.onnx.ml": 3}
+        graph = to_onnx(self.estimator, row, options={"zipmap": False}, target_opset=opsets)
+        path.write_bytes(graph.SerializeToString())
 
     @classmethod
     def load(cls, path: Path, settings: dict) -> Self:
         """The classifier that `save` wrote, on ONNX Runtime."""
-        import onnxruntime
-
         if len(settings["known"]) == 1:
             return cls(**settings, scores=None)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # files are already graded side by side
-        session = onnxruntime.InferenceSession(path.read_bytes(), options)
-        return cls(**settings, scores=lambda X: session.run(None, {"X": X})[1])
+        run = open_onnx(path)
+        return cls(**settings, scores=lambda X: run(X)[-1])
+
+
+def open_onnx(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """An ONNX file as a function from its one input to its outputs."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # files are already graded side by side
+    session = onnxruntime.InferenceSession(path.read_bytes(), options)
+    return lambda X: session.run(None, {session.get_inputs()[0].name: X})
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What a method makes of one photo: a score for each class, and a mask over its picture."""
+    """What a method makes of one file: `scores` (fruit, classes), and a mask over its picture.
+
+    A study that finds several fruit in a file gives their `boxes`, (fruit, 4) of x0, y0, x1, y1.
+    """
 
     scores: np.ndarray
     image: np.ndarray
     defects: np.ndarray
+    boxes: np.ndarray | None = None
 
 
 class Method(Protocol):
@@ -84,6 +100,7 @@ class Method(Protocol):
 class Model:
     """A trained method, its classes in the order of its scores, and the one without defects."""
 
+    study: Study
     method: Method
     classes: list[str]
     sound: str | None
@@ -119,8 +136,11 @@ def load_model(folder: str | Path, method: str | None = None) -> Model:
         name, methods = method or manifest["best"], manifest["methods"]
         if name not in methods:
             raise UsageError(f"No method is called '{name}'. This model has {', '.join(methods)}.")
-        load = import_module(f"fruitlib.{manifest['study']}.inspector").load
-        return Model(load(folder, name, methods[name]), manifest["classes"], manifest["sound"])
+        if not name.isidentifier():  # it becomes part of a path
+            raise ValueError(name)
+        study = STUDIES[manifest["study"]]
+        loaded = import_module(f"fruitlib.{study.name}.inspector").load(folder, name, methods[name])
+        return Model(study, loaded, manifest["classes"], manifest["sound"])
     except InputError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower class

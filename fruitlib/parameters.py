@@ -8,7 +8,7 @@ from fruitlib.errors import UsageError
 
 BUDGETS = ("quick", "full")
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-WANTED = {bool: "true or false", int: "a whole number from 0", float: "a number"}
+WANTED = {bool: "true or false", int: "a whole number from 0 to 2³² − 1", float: "a number"}
 
 
 def assignments(cell: str) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def check(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, An
         kind, text = type(defaults[name]), str(value)
         try:
             checked[name] = FLAGS[text.lower()] if kind is bool else kind(text)
-            if kind is int and checked[name] < 0:
+            if kind is int and not 0 <= checked[name] < 2**32:
                 raise ValueError
         except (KeyError, ValueError):
             raise UsageError(f"The parameter {name} is {WANTED[kind]}, not '{text}'.") from None

@@ -10,10 +10,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Study:
-    """A paper's method, and the public sets on which the full edition tries it."""
+    """A paper's method.
+
+    The full edition runs its experiment on the public `stand_ins` too, and its chapters also show
+    the sets `shown`. Both editions need the pretrained `weights`. It reads `cubes`, or photos.
+    """
 
     name: str
-    stand_ins: tuple[str, ...]
+    stand_ins: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
+    weights: tuple[str, ...] = ()
+    cubes: bool = False
 
     def specimens(self, budget: str, seed: int) -> "Dataset":
         """The study's simulated data set."""
@@ -21,5 +28,8 @@ class Study:
         return maker.specimens(maker.SPECIMENS[budget], seed)
 
 
-STUDIES = {study.name: study for study in [Study("walnut", ("hazelnut", "chestnut"))]}
+STUDIES = {
+    "walnut": Study("walnut", stand_ins=("hazelnut", "chestnut")),
+    "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
+}
 SIMULATED = {f"simulated-{name}": study for name, study in STUDIES.items()}

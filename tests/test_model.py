@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from fruitlib import InputError
 from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut import find_nut
-from fruitlib.walnut.classifiers import OneAgainstRest
 from fruitlib.walnut.inspector import Inspector
 from fruitlib.walnut.views import METHODS
 

@@ -1,11 +1,13 @@
+from .cubes import Cube, read_cube
 from .dataset import Dataset, load, sound_class
-from .images import find_images, mark, read_image, shrink
+from .images import find_images, read_image
 from .outlines import outline_kinds, read_outlines
 from .public import PUBLIC, fetch
 from .splits import evaluation_folds, grouped_folds, halves, require_classes
 
 __all__ = [
     "PUBLIC",
+    "Cube",
     "Dataset",
     "evaluation_folds",
     "fetch",
@@ -13,11 +15,10 @@ __all__ = [
     "grouped_folds",
     "halves",
     "load",
-    "mark",
     "outline_kinds",
+    "read_cube",
     "read_image",
     "read_outlines",
     "require_classes",
-    "shrink",
     "sound_class",
 ]

@@ -9,6 +9,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fruitlib.errors import InputError
+
 Mended = tuple[pd.DataFrame, list[str]]
 ROBOFLOW_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]+\.\w+$")
 
@@ -68,12 +70,19 @@ def group_copies(table: pd.DataFrame) -> Mended:
 
 def mend_splits(table: pd.DataFrame) -> Mended:
     """Put each group whole into one split, the earliest that it touches, and into one fold."""
-    order = ["train", "val", "test", ""]
+    order = ["", "train", "val", "test"]
     earliest = table.split.map(order.index).groupby(table.group).transform("min")
     mended = table.assign(
         split=[order[rank] for rank in earliest],
         fold=table.fold.groupby(table.group).transform("first"),
     )
+    held_out = max(table.split, key=order.index)
+    if held_out not in set(mended.split):
+        names = some(table.group[table.split == held_out].unique(), 3)
+        raise InputError(
+            f"Every fruit in {held_out} is also in an earlier split, by its name or as a copy: "
+            f"{names}. Give different fruit different names."
+        )
     notes = []
     for column in ("split", "fold"):
         moved = mended[mended[column] != table[column]]

@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from fruitlib.data import checks
+from fruitlib.data.envi_files import data_file, header_file, reference_file
 from fruitlib.data.layouts import FILE_COLUMNS, read_folders, read_index
 from fruitlib.data.public import INDEXES, PUBLIC, fetch
 from fruitlib.errors import InputError
@@ -27,9 +28,11 @@ class Dataset:
         A row per photo. `name` is its path as given and `path` the absolute one; `group` is its
         fruit; `label`, `split`, `fold` and the paths of annotations are ``""`` where absent.
     grouped : bool
-        Whether the data said which photos show one fruit.
+        Whether the data named the fruit of every row.
     notes : tuple of str
         What was mended or left out.
+    cubes : bool
+        Whether the rows are ENVI scans, each named by its header, and not photos.
     """
 
     name: str
@@ -37,6 +40,7 @@ class Dataset:
     table: pd.DataFrame
     grouped: bool
     notes: tuple[str, ...]
+    cubes: bool
 
     @property
     def credit(self) -> str:
@@ -45,8 +49,11 @@ class Dataset:
 
     def digest(self) -> str:
         """A hash that changes with any photo, label or annotation."""
-        annotations = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
-        return digest([self.table.to_numpy().tolist(), self.notes], annotations)
+        files = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
+        if self.cubes:
+            references = [Path(cell) for cell in self.table[["white", "dark"]].stack() if cell]
+            files += [*map(Path, self.table.path), *map(data_file, references)]
+        return digest([self.table.to_numpy().tolist(), self.notes], set(files))
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:
@@ -58,37 +65,49 @@ def sound_class(classes: list[str], name: str = "") -> str | None:
     return found
 
 
-def load(data: str | Path, budget: str = "quick", seed: int = 0) -> Dataset:
+def load(data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False) -> Dataset:
     """Load a built-in set by its name, or a folder or an index table by its path.
 
-    `budget` and `seed` size and seed a simulated set. A folder that holds an ``index.csv`` is
-    read through it.
+    `budget` and `seed` size and seed a simulated set, and `cubes` asks for ENVI scans in place of
+    photos. A folder that holds an ``index.csv`` is read through it.
     """
     if data in SIMULATED:
+        if SIMULATED[str(data)].cubes != cubes:
+            raise InputError(f"{data} holds no {'ENVI scans' if cubes else 'photos'}.")
         return SIMULATED[str(data)].specimens(budget, seed)
     if data in PUBLIC:
-        return assemble(str(data), "public", read_index(INDEXES / f"{data}.csv"), fetch(str(data)))
+        table = read_index(INDEXES / f"{data}.csv")
+        return assemble(str(data), "public", table, fetch(str(data)), cubes)
     path = Path(data).expanduser().resolve()
     if not path.exists():
         names = ", ".join([*SIMULATED, *PUBLIC])
         raise InputError(f"{data}: no such folder or table. The built-in sets are {names}.")
     index = path / "index.csv" if path.is_dir() else path
     if index.is_file():
-        return assemble(path.name, "own", read_index(index), index.parent)
-    return assemble(path.name, "own", read_folders(path), path)
+        return assemble(path.name, "own", read_index(index), index.parent, cubes)
+    return assemble(path.name, "own", read_folders(path, cubes), path, cubes)
 
 
-def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path) -> Dataset:
+def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: bool) -> Dataset:
     """Make a data set from a layout's table, whose paths start at `root`."""
     if table.empty:
-        raise InputError(f"{name}: no photos found. Put them in a folder for each class.")
-    grouped = bool((table.group != "").any())
+        raise InputError(
+            f"{name}: no {'ENVI scans' if cubes else 'photos'} found. Give each class a folder."
+        )
+    grouped = bool((table.group != "").all())
     table = table.assign(name=table.path)
     table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell and str(root / cell))
-    missing = [cell for cell in table[FILE_COLUMNS].stack() if cell and not Path(cell).is_file()]
+    missing = [cell for cell in table[FILE_COLUMNS].stack() if cell and not Path(cell).exists()]
     if missing:
         raise InputError(f"{name}: no such file: {checks.some(missing, 3)}. Correct the table.")
-    table["digest"] = [file_digest(Path(path)) for path in table.path]
+    if cubes:
+        table["path"] = [str(header_file(Path(path))) for path in table.path]
+        for shade in ("white", "dark"):
+            table[shade] = [
+                str(header_file(Path(given)) if given else reference_file(Path(path), shade) or "")
+                for path, given in zip(table.path, table[shade], strict=True)
+            ]
+    table["digest"] = [file_digest(data_file(p) if cubes else p) for p in map(Path, table.path)]
 
     notes = []
     for mend in (
@@ -101,4 +120,4 @@ def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path) -> Data
         notes += said
         if table.empty:
             raise InputError(f"{name}: no usable photo is left. {' '.join(notes)}")
-    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes))
+    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes), cubes)

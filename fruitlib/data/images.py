@@ -11,8 +11,11 @@ from PIL import Image, ImageOps
 from fruitlib.errors import InputError
 
 MAX_PIXELS = 200_000_000
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF")
-SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "AVIF")
+SUFFIXES = {
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif",
+    ".avif",
+}  # fmt: skip
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns from this size and refuses at twice it
@@ -32,11 +35,17 @@ def read_image(path: str | Path) -> np.ndarray:
         with Image.open(path, formats=FORMATS) as image:
             if _is_16_bit(image):
                 return _read_16_bit(path)
+            if image.mode in ("F", "I"):
+                raise InputError(
+                    f"{path}: 32-bit values have no set white. Save it in 8 or 16 bits."
+                )
             ImageOps.exif_transpose(image, in_place=True)
             if image.has_transparency_data:
                 white = Image.new("RGBA", image.size, "white")
                 return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
             return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    except InputError:
+        raise
     except Image.DecompressionBombError:
         raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels. Shrink it.") from None
     except FileNotFoundError:
@@ -62,15 +71,6 @@ def _read_16_bit(path: str | Path) -> np.ndarray:
     return cv2.convertScaleAbs(values, alpha=255 / white)
 
 
-def shrink(image: np.ndarray, side: int) -> np.ndarray:
-    """Reduce an image, by averaging, so that neither side exceeds `side` pixels."""
-    scale = side / max(image.shape[:2])
-    if scale >= 1:
-        return image
-    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-
-
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is an operating system's or an editor's, not the user's."""
     return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "Thumbs.db")
@@ -87,22 +87,3 @@ def find_images(folder: Path) -> list[Path]:
         elif entry.suffix.lower() in SUFFIXES:
             found.append(entry)
     return found
-
-
-def mark(
-    image: np.ndarray, found: np.ndarray | None, truth: np.ndarray | None = None
-) -> np.ndarray:
-    """A copy of an RGB image with the mask `found` tinted blue and `truth` outlined in yellow."""
-    marked = image.copy()
-    if found is not None:
-        marked[found] = 0.3 * marked[found] + 0.7 * np.array([0, 150, 255])
-    if truth is not None:
-        width = 1 + max(image.shape) // 600
-        around = cv2.dilate((truth > 0).view(np.uint8), np.ones((2 * width + 1,) * 2, np.uint8))
-        marked[(around > 0) & (truth == 0)] = (255, 240, 60)
-    return marked
-
-
-def jpeg(image: np.ndarray) -> bytes:
-    """An RGB image as the bytes of a JPEG file."""
-    return cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()

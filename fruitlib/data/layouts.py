@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 import charset_normalizer
 import pandas as pd
 
+from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
 from fruitlib.errors import InputError
 
@@ -31,7 +32,9 @@ def read_index(index: Path) -> pd.DataFrame:
     headings = [[cell.lower() for cell in row] for row in rows]
     top = next((number for number, row in enumerate(headings) if "path" in row), None)
     if top is None:
-        raise InputError(f"{index}: no column is headed 'path'. Give a folder or an index table.")
+        raise InputError(
+            f"{index}: no column is headed 'path' (of a workbook, the first sheet is read)."
+        )
     names = headings[top]
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
         raise InputError(f"{index}: two columns are headed '{twice[0]}'. Remove one.")
@@ -60,35 +63,49 @@ def read_index(index: Path) -> pd.DataFrame:
 def _cells(index: Path) -> list[list[str]]:
     try:
         if index.suffix.lower() == ".xlsx":
-            sheet = pd.read_excel(index, header=None, dtype=str, keep_default_na=False)
+            sheet = pd.read_excel(
+                index, engine="openpyxl", header=None, dtype=str, keep_default_na=False
+            )
             return sheet.fillna("").to_numpy().tolist()
         text = str(charset_normalizer.from_path(index, cp_isolation=ENCODINGS).best())
         heading = HEADING.search(text)
         separator = (heading and (heading[1] or heading[2])) or ","
         lines = io.StringIO(text, newline="")
         return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except (ValueError, BadZipFile, csv.Error) as error:
+    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
         raise InputError(f"{index}: not a readable table. Save it as CSV or xlsx.") from error
 
 
-def read_folders(root: Path) -> pd.DataFrame:
-    """The COLUMNS of a tree ``[split/]class/[fruit/]photo``, with Labelme files beside photos."""
-    photos = [photo.relative_to(root) for photo in find_images(root)]
-    tops = {photo.parts[0] for photo in photos if len(photo.parts) > 1}
+def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
+    """The COLUMNS of a tree ``[split/]class/[fruit/]file``, with Labelme files beside photos.
+
+    A fruit's views can differ in class, so one name is one fruit wherever it stands. Taking two
+    fruit for one is harmless, and the reverse leaks. A scan outside a fruit folder goes by its own
+    name, as a fruit is often scanned again for each class.
+    """
+    files = [file.relative_to(root) for file in (find_cubes if cubes else find_images)(root)]
+    trees = [[p for p in file.parent.parts if not (cubes and p == "capture")] for file in files]
+    if all(len(tree) > 1 and tree[1].lower() in SPLITS for tree in trees):  # class/split/
+        trees = [[split, label, *rest] for label, split, *rest in trees]
+    tops = {tree[0] for tree in trees if tree}
     splits = {top for top in tops if top.lower() in SPLITS}
     if splits != tops and any(SPLITS[top.lower()] == "train" for top in splits):
         others = ", ".join(sorted(tops - splits))
         raise InputError(f"{root}: {others} stands beside a training folder. Move it in, or away.")
     rows = []
-    for photo in photos:
-        folders = list(photo.parent.parts)
-        split = SPLITS[folders.pop(0).lower()] if folders and splits == tops else ""
-        outlines = photo.with_suffix(".json")
+    for file, tree in zip(files, trees, strict=True):
+        split = SPLITS[tree.pop(0).lower()] if tree and splits == tops else ""
+        label, fruit, *_ = *tree, "", ""
+        outlines = root / file.with_suffix(".json")
+        drawn = (
+            outlines.is_file() and b'"shapes"' in outlines.read_bytes()
+        )  # cameras write JSON too
         rows.append({
-            "path": photo.as_posix(),
-            "label": folders[0] if folders else "",
-            "group": "/".join(folders[:2]) if len(folders) > 1 else "",
+            "path": file.as_posix(),
+            "label": label,
+            "group": fruit or (file.stem if cubes else ""),
             "split": split,
-            "outlines": outlines.as_posix() if (root / outlines).is_file() else "",
+            "outlines": str(outlines) if drawn else "",
         })  # fmt: skip
-    return pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
+    table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
+    return table.assign(group="") if cubes and table.group.is_unique else table

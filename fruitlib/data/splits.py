@@ -23,11 +23,18 @@ def fruit_counts(labels: ArrayLike, groups: ArrayLike) -> pd.Series:
 def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
     """Refuse data with a single class, or with a class of too few fruit to split."""
     counts = fruit_counts(labels, groups).sort_values()
+    if list(counts.index) == [""]:
+        raise InputError("No labels found. Give each class a folder, or head a column 'label'.")
     if len(counts) < 2 or counts.min() < MIN_FRUIT:
-        found = some(f"{label or '(no label)'}: {count}" for label, count in counts.items())
+        found = some(f"{label}: {count}" for label, count in counts.items())
+        remedy = (
+            "Give --data the folder that holds the classes"
+            if len(counts) < 2
+            else "Add fruit, or merge classes"
+        )
         raise InputError(
             f"Training needs two or more classes with at least {MIN_FRUIT} different fruit each. "
-            f"Fruit by class: {found}. Add photos, or merge classes."
+            f"Fruit by class: {found}. {remedy}."
         )
 
 

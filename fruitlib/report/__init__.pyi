@@ -1,4 +1,6 @@
+from .evidence import Evidence, estimate
 from .figures import COLOURS, dots, pictures, show
+from .grading import answer, confusion, protocol
 from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
 from .page import banner, gallery, quote, say, source, start_page, table
 from .results import record, recorded
@@ -8,16 +10,21 @@ __all__ = [
     "COLOURS",
     "Bootstrap",
     "Estimate",
+    "Evidence",
+    "answer",
     "balanced_accuracy",
     "banner",
+    "confusion",
     "dice",
     "dots",
     "effect",
+    "estimate",
     "figure_beside",
     "gallery",
     "judge",
     "lead",
     "pictures",
+    "protocol",
     "quote",
     "read_claims",
     "record",

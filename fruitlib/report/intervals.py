@@ -25,7 +25,9 @@ class Estimate(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         value, low, high = (f"{number:{spec or '.2f'}}".replace("-", "−") for number in self)
-        return f"{value} ({low} to {high})"
+        return (
+            f"{value} ({'too few for an interval' if np.isnan(self.low) else f'{low} to {high}'})"
+        )
 
 
 class Bootstrap:
@@ -38,12 +40,18 @@ class Bootstrap:
         names, self.fruit = np.unique(np.asarray(groups), return_inverse=True)
         self.n = len(names)
         drawn = np.random.default_rng(seed).multinomial(self.n, np.full(self.n, 1 / self.n), draws)
-        self.weights = np.vstack([np.ones(self.n), drawn])
+        self.weights = np.vstack([np.ones(self.n), drawn if self.n > 1 else np.nan * drawn])
 
     def mean(self, values: ArrayLike, where: ArrayLike = True) -> np.ndarray:
         """The mean, in each draw, of the rows `where` whose values are not NaN."""
         values = np.asarray(values, float)
         counted = np.asarray(where, bool) & ~np.isnan(values)
+        means = self._mean(values, counted)
+        if len(set(self.fruit[counted])) < 2:  # one fruit says nothing of how fruit differ
+            means[1:] = np.nan
+        return means
+
+    def _mean(self, values: np.ndarray, counted: np.ndarray) -> np.ndarray:
         total, count = (
             self.weights @ np.bincount(self.fruit, column, self.n)
             for column in (np.where(counted, values, 0), counted)
@@ -54,7 +62,7 @@ class Bootstrap:
         """The mean of the recalls of `classes` in each draw, over those that the draw holds."""
         truth = np.asarray(truth)
         right = truth == np.asarray(decided)
-        recalls = np.array([self.mean(right, truth == label) for label in np.asarray(classes)])
+        recalls = np.array([self._mean(right, truth == label) for label in np.asarray(classes)])
         return np.ma.masked_invalid(recalls).mean(axis=0).filled(np.nan)
 
 
@@ -72,7 +80,7 @@ def balanced_accuracy(boot: Bootstrap, truth: ArrayLike, decided: ArrayLike) -> 
     unseen = Z**2 / (fruit + Z**2) / len(classes)
     below = float(np.linalg.norm([value - low, *unseen[recalls == 1]]))
     above = float(np.linalg.norm([high - value, *unseen[recalls == 0]]))
-    return Estimate(value, max(0, value - below), min(1, value + above))
+    return Estimate(value, *np.clip([value - below, value + above], 0, 1).tolist())
 
 
 def lead(draws: np.ndarray, rivals: Mapping[str, np.ndarray]) -> np.ndarray:

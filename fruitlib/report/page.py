@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import HTML, Markdown, display
 
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.images import jpeg, shrink
+from fruitlib.imaging import jpeg, shrink
 from fruitlib.parameters import check_injected
 from fruitlib.report.figures import use_style
 from fruitlib.report.intervals import Estimate
@@ -39,9 +39,16 @@ def say(text: str, lead: str = "", style: str = "") -> None:
 def banner(*sets: Dataset) -> None:
     """Name the data behind a page."""
     for data in sets:
-        fruit = f" of {data.table.group.nunique()} fruit" if data.grouped else ""
-        credit = data.credit and f" {data.credit}. Its grouping by fruit is model-labelled."
-        text = f"{data.name}, {len(data.table):,} photos{fruit}.{credit}"
+        count, groups = len(data.table), data.table.group.nunique()
+        size = f"{count:,} scans" if data.cubes else f"{count:,} photos"
+        if data.grouped:
+            size += f" in {groups} groups" if data.cubes else f" of {groups} fruit"
+        credit = (
+            data.credit
+            and f" {data.credit}. Its grouping by fruit is model-labelled: "
+            "an AI model judged which photos show one fruit."
+        )
+        text = f"{data.name}, {size}.{credit}"
         say(text, f"{ORIGINS[data.origin]}:", f"banner {data.origin}")
 
 
@@ -75,10 +82,11 @@ def table(rows: Any, spec: str = ".2f") -> None:
 def gallery(images: Sequence[np.ndarray], captions: Sequence[str]) -> None:
     """Display photos whose captions may be in any script, which a figure's font would lack."""
     cards = [
-        '<figure style="width: 176px; margin: 0; font-size: 80%; overflow-wrap: anywhere">'
+        '<figure style="width: 176px; margin: 0; font-size: 80%; overflow-wrap: break-word">'
         f'<img width="176" alt="Photo: {escape(caption)}" src="data:image/jpeg;base64,'
         f'{base64.b64encode(jpeg(shrink(image, 360))).decode()}">'
-        f'<figcaption style="white-space: pre-line">{escape(caption)}</figcaption></figure>'
+        f'<figcaption style="white-space: pre-line; color: #222; font: inherit">'
+        f"{escape(caption)}</figcaption></figure>"
         for image, caption in zip(images, captions, strict=True)
     ]
     display(HTML(f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{"".join(cards)}</div>'))

@@ -20,6 +20,7 @@ from nbformat import NotebookNode
 from fruitlib.data import fetch
 from fruitlib.errors import BuildError
 from fruitlib.files import SOURCES, digest, read_json, remove, replacing, write_json
+from fruitlib.pretrained.weights import fetch_weights
 from fruitlib.report.results import RECORDED, recorded_file, take_results
 from fruitlib.runner import recording
 from fruitlib.runner.notebook import NOTEBOOKS, declared, execute, fingerprint
@@ -62,8 +63,10 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
     with claim(out, "book"):
         stage = out.resolve() / edition
         stage.mkdir(exist_ok=True)
-        if edition == "full":
-            for name in (name for study in studies for name in STUDIES[study].stand_ins):
+        for needs in map(STUDIES.__getitem__, studies):  # a missing download stops the build early
+            for name in needs.weights:
+                fetch_weights(name)
+            for name in (*needs.stand_ins, *needs.shown) if edition == "full" else ():
                 fetch(name)
         pages = [page for study in studies for page in plan(study, edition)]
         results = execute_all(pages, stage)
@@ -126,6 +129,10 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     if "data" in page.values:
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {page.values['data']}s\n{rest}"
+    unused = "real-only" if not page.values.get("real") else None
+    notebook.cells = [
+        cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
+    ]
     # Show the values of this run once, in the cell of defaults.
     tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
     notebook.cells.remove(tagged["injected-parameters"])

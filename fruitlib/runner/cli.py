@@ -1,6 +1,7 @@
 """The ``fruitlib`` command. Each subcommand imports its own libraries, to start quickly."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from fruitlib.data.public import PUBLIC, fetch
 from fruitlib.errors import BuildError, InputError, UsageError
 from fruitlib.parameters import BUDGETS
+from fruitlib.pretrained.weights import WEIGHTS, fetch_weights
 from fruitlib.studies import STUDIES
 
 
@@ -19,10 +21,12 @@ def book(args: argparse.Namespace) -> None:
 
 
 def fetch_sets(args: argparse.Namespace) -> None:
-    if unknown := [name for name in args.names if name not in PUBLIC]:
-        raise UsageError(f"No public set is called '{unknown[0]}'. Use {', '.join(PUBLIC)}.")
-    for name in args.names or PUBLIC:
-        print(f"{name}: {fetch(name)}\n  {PUBLIC[name].credit}")
+    known = [*PUBLIC, *WEIGHTS]
+    if unknown := [name for name in args.names if name not in known]:
+        raise UsageError(f"Nothing to fetch is called '{unknown[0]}'. Use {', '.join(known)}.")
+    for name in args.names or known:
+        where = fetch(name) if name in PUBLIC else fetch_weights(name)
+        print(f"{name}: {where}\n  {(PUBLIC | WEIGHTS)[name].credit}")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -53,8 +57,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
 
-    sub = commands.add_parser("fetch", help="download public data sets, for use offline")
-    sub.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(PUBLIC)}")
+    sub = commands.add_parser("fetch", help="download data sets and weights, for use offline")
+    sub.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"default: {' '.join(PUBLIC | WEIGHTS)}"
+    )
     sub.set_defaults(command=fetch_sets)
 
     sub = commands.add_parser("run", help="train and test a study's methods, and write a report")
@@ -69,9 +75,9 @@ def parser() -> argparse.ArgumentParser:
     )  # fmt: skip
     sub.set_defaults(command=run)
 
-    sub = commands.add_parser("predict", help="grade new photos with the model of a run")
+    sub = commands.add_parser("predict", help="grade new photos or scans with the model of a run")
     sub.add_argument("run", type=Path, metavar="DIR", help="the folder that `run` wrote")
-    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="photos or folders")
+    sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files or folders")
     sub.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
     sub.add_argument("--method", metavar="NAME", help="default: the best on validation data")
     sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with defects marked")
@@ -89,6 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"fruitlib: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
+        logging.disable()  # the kernel's client would complain of its unfinished tasks
         print("fruitlib: interrupted. Give the same command again to finish.", file=sys.stderr)
         return 1
     return 0

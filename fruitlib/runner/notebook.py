@@ -62,6 +62,7 @@ def execute(
         @property
         def kernel_spec(self) -> KernelSpec:
             launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            launch.append("--IPKernelApp.capture_fd_output=False")  # TensorFlow logs from C++
             return KernelSpec(argv=launch, language="python", env=environment)
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]

@@ -11,20 +11,23 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from fruitlib.data.images import find_images, jpeg, mark
+from fruitlib.data.envi_files import find_cubes
+from fruitlib.data.images import find_images
 from fruitlib.errors import InputError
 from fruitlib.files import replacing
+from fruitlib.imaging import jpeg, mark
 from fruitlib.model import Model, load_model
 
-HEADER = ["file", "label", "score", "error"]
+HEADER, BOX = ["file", "label", "score", "error"], ["x0", "y0", "x1", "y1"]
 
 
 class Grade(NamedTuple):
-    """A file's or a folder's score for each class, or why it has none."""
+    """A file's or a folder's scores (fruit, classes) and boxes, or why it has none."""
 
     path: Path
     scores: np.ndarray | None
     error: str = ""
+    boxes: np.ndarray | None = None
 
 
 def predict(
@@ -35,11 +38,15 @@ def predict(
     draw: Path | None = None,
     by_folder: bool = False,
 ) -> tuple[int, int]:
-    """Write a row for each photo, or each folder. Returns how many rows, and how many failed."""
+    """Write a row for each fruit, or each folder. Returns how many rows, and how many failed."""
     model = load_model(run, method)
-    files = [file for path in inputs for file in (find_images(path) if path.is_dir() else [path])]
+    find, boxed = (
+        (find_cubes if model.study.cubes else find_images),
+        model.study.cubes and not by_folder,
+    )
+    files = [file for path in inputs for file in (find(path) if path.is_dir() else [path])]
     if not files:
-        raise InputError(f"No photos found in {', '.join(map(str, inputs))}.")
+        raise InputError(f"Nothing to grade in {', '.join(map(str, inputs))}.")
     _protect(inputs, out, draw)
     if by_folder:
         files.sort(key=lambda file: file.parent)
@@ -52,23 +59,26 @@ def predict(
         if draw:  # numbered, since photos in different folders can share a name
             drawing = draw / f"{number:0{len(str(len(files)))}} {path.stem}.jpg"
             drawing.write_bytes(jpeg(mark(found.image, found.defects)))
-        return Grade(path, found.scores)
+        return Grade(path, found.scores, boxes=found.boxes)
 
     jobs = (delayed(grade)(*job) for job in enumerate(files, 1))
     graded = Parallel(-1, prefer="threads", return_as="generator")(jobs)
-    grades: Iterable[Grade] = tqdm(graded, total=len(files), unit="photo", delay=1, disable=None)
+    grades: Iterable[Grade] = tqdm(graded, total=len(files), unit="file", delay=1, disable=None)
     rows = failed = 0
     with (
         replacing(out) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(HEADER)
-        for path, scores, error in join_views(grades, model) if by_folder else grades:
-            label = "" if scores is None else model.classes[scores.argmax()]
-            score = "" if scores is None else f"{scores.max():.4f}"
-            writer.writerow(map(as_text, [str(path), label, score, error]))
-            rows, failed = rows + 1, failed + bool(error)
+        writer.writerow(HEADER + BOX * boxed)
+        for path, scores, error, boxes in join_views(grades, model) if by_folder else grades:
+            for number, own in enumerate([None] if scores is None else scores):
+                cells = (
+                    ["", ""] if own is None else [model.classes[own.argmax()], f"{own.max():.4f}"]
+                )
+                box = [""] * len(BOX) * boxed if boxes is None else list(boxes[number])
+                writer.writerow([*map(as_text, [str(path), *cells, error]), *box])
+                rows, failed = rows + 1, failed + bool(error)
     return rows, failed
 
 
@@ -83,12 +93,14 @@ def join_views(grades: Iterable[Grade], model: Model) -> Iterator[Grade]:
         if errors := [view.error for view in views if view.error]:
             yield Grade(folder, None, " ".join(errors))
             continue
-        scores = np.array([view.scores for view in views])
-        if model.sound is None:
-            yield Grade(folder, scores.mean(axis=0))
+        scores = np.vstack([view.scores for view in views if view.scores is not None])
+        if len(scores) > len(views):
+            yield Grade(folder, None, "A scan holds several fruit. Leave out --by-folder.")
+        elif model.sound is None:
+            yield Grade(folder, scores.mean(axis=0, keepdims=True))
         else:
             sound = model.classes.index(model.sound)
-            yield Grade(folder, min(scores, key=lambda s: (s.argmax() == sound, s[sound])))
+            yield Grade(folder, min(scores, key=lambda s: (s.argmax() == sound, s[sound]))[None])
 
 
 def as_text(cell: str) -> str:
@@ -99,11 +111,11 @@ def as_text(cell: str) -> str:
 
 def _protect(inputs: Sequence[Path], out: Path, draw: Path | None) -> None:
     """Refuse to write over, or among, the user's own files."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a CSV file.")
+    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as file:
-            if file.readline(100).strip() != ",".join(HEADER).encode():
+            if not file.readline(100).startswith(",".join(HEADER).encode()):
                 raise InputError(f"{out} is not a table of grades. Give --out another name.")
     if draw:
         folders = [path.resolve() for path in inputs if path.is_dir()]

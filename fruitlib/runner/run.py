@@ -10,12 +10,12 @@ from nbformat import NotebookNode
 
 from fruitlib import parameters
 from fruitlib.data import PUBLIC, load
-from fruitlib.errors import UsageError
+from fruitlib.errors import InputError, UsageError
 from fruitlib.files import SOURCES, read_json, remove, write_json
 from fruitlib.report.results import RESULTS_FORMAT, take_results
 from fruitlib.runner.notebook import NOTEBOOKS, declared, execute, fingerprint
 from fruitlib.runner.workspace import claim
-from fruitlib.studies import SIMULATED
+from fruitlib.studies import SIMULATED, STUDIES
 
 # results.json is last: a folder that has it is whole.
 PRODUCTS = ("model", "experiment.ipynb", "report.html", "results.json")
@@ -32,15 +32,18 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
             f"'{data}' is both a built-in set and a path here. Write ./{data} for the path, "
             "or run from another folder for the built-in set."
         )
-    content = load(data, values["budget"], values["seed"]).digest()
+    dataset = load(data, values["budget"], values["seed"], STUDIES[study].cubes)
     values |= {"data": data if built_in else str(Path(data).expanduser().resolve())}
-    key = fingerprint(script, values | {"content": content})
+    key = fingerprint(script, values | {"content": dataset.digest()})
 
     with claim(out, "run") as work:
         done = out / "results.json"
         if all((out / name).exists() for name in PRODUCTS) and read_json(done).get("key") == key:
             return read_json(done)
-        notebook = execute(script, values | {"model_folder": "model"}, work)
+        try:
+            notebook = execute(script, values | {"model_folder": "model"}, work)
+        except InputError as refusal:  # what was left out may be why too little remains
+            raise type(refusal)("\n".join([str(refusal), *dataset.notes])) from None
         results = {"format": RESULTS_FORMAT, "study": study, "key": key, **take_results(notebook)}
         nbformat.write(notebook, work / "experiment.ipynb")
         (work / "report.html").write_text(report(notebook), encoding="utf-8")

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from fruitlib.data.dataset import Dataset, assemble
 from fruitlib.data.layouts import read_index
 from fruitlib.files import PACKAGE, cached, digest
+from fruitlib.studies import STUDIES
 
 
 def stored(study: str, settings: list, count: int, write: Callable[[Path, int], list]) -> Dataset:
@@ -26,4 +27,6 @@ def stored(study: str, settings: list, count: int, write: Callable[[Path, int], 
     sources = [PACKAGE / "simulate" / f"{module}.py" for module in ("kit", study)]
     name = f"simulated-{study}"
     folder = cached(f"{name}-{digest([count, settings], sources)}", make)
-    return assemble(name, "simulated", read_index(folder / "index.csv"), folder)
+    return assemble(
+        name, "simulated", read_index(folder / "index.csv"), folder, STUDIES[study].cubes
+    )

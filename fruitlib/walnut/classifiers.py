@@ -1,4 +1,4 @@
-"""The paper's three sorts of classifier, as scikit-learn estimators."""
+"""The paper's Bayes rules and its network, as scikit-learn estimators."""
 
 from functools import partial
 from itertools import islice
@@ -7,16 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
 
 from fruitlib.walnut.training_rules import RULES
-
-KERNELS: dict[str, dict] = {
-    "linear": {"kernel": "linear"},
-    "quadratic": {"kernel": "poly", "degree": 2, "coef0": 1},
-    "polynomial": {"kernel": "poly", "degree": 3, "coef0": 1},
-    "RBF": {"kernel": "rbf"},
-}
 
 
 class GaussianBayes(ClassifierMixin, BaseEstimator):
@@ -48,32 +40,6 @@ class GaussianBayes(ClassifierMixin, BaseEstimator):
         known = self.classes_
         risk = 1 - np.eye(len(known)) if self.risk is None else self.risk[np.ix_(known, known)]
         return known[(self.predict_proba(X) @ risk).argmin(axis=1)]
-
-
-class OneAgainstRest(ClassifierMixin, BaseEstimator):
-    """An SVM for each class against all the others; the largest margin wins.
-
-    `kernel` is one of the KERNELS, with γ = 1 / features, so standardise the features first.
-    """
-
-    def __init__(self, kernel: str = "RBF", C: float = 10, balanced: bool = False) -> None:
-        self.kernel, self.C, self.balanced = kernel, C, balanced
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.classes_, self.gamma_ = np.unique(y), 1 / X.shape[1]
-        weight = "balanced" if self.balanced else None
-        make = partial(
-            SVC, C=self.C, gamma=self.gamma_, class_weight=weight, **KERNELS[self.kernel]
-        )
-        self.machines_ = [make().fit(X, y == label) for label in self.classes_]
-        return self
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """The softmax of the margins: it ranks decisions, and is not calibrated."""
-        return softmax(np.stack([svm.decision_function(X) for svm in self.machines_], 1), axis=1)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 def forward(w: np.ndarray, X: np.ndarray, hidden: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -48,12 +48,10 @@ class Inspector:
         image, nut = read_nut(path)
         view = METHODS[self.method](image, nut)
         scores, parts = self.inspect(view)
-        return Finding(scores, image, view.paint(parts))
+        return Finding(scores[None], image, view.paint(parts))
 
     def save(self, folder: Path) -> dict:
         """Write the classifiers as ONNX, and return the settings that `load` needs."""
-        from fruitlib.walnut import export  # noqa: F401  (it teaches skl2onnx our SVM)
-
         return {
             "cut": self.cut,
             "sigma": self.sigma,
@@ -64,7 +62,6 @@ class Inspector:
 
 def load(folder: Path, method: str, settings: dict) -> Inspector:
     """The inspector that `Inspector.save` wrote."""
-    METHODS[method]  # a name from a file must be one of ours before it becomes part of a path
     grader, locator = (
         settings[role] and Classifier.load(folder / f"{method}-{role}.onnx", settings[role])
         for role in ("grader", "locator")

@@ -3,17 +3,13 @@
 import cv2
 import numpy as np
 
-from fruitlib.data.images import shrink
+from fruitlib.imaging import frame, shrink
 
 # A change of lightness may be only a shadow, so it counts for less than a change of hue.
 LAB_WEIGHTS = np.array([0.5, 2, 2], np.float32)
 # Less contrast (in weighted Lab units) or a smaller share of the frame is lighting, or dust.
 MIN_CONTRAST, MIN_SHARE = 12, 0.001
-
-
-def frame(image: np.ndarray) -> np.ndarray:
-    """The outermost pixels of an image, which show its background."""
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+MAX_AT_EDGE = 0.25  # of the frame; a tightly cropped nut touches less
 
 
 def largest_piece(mask: np.ndarray) -> np.ndarray | None:
@@ -26,7 +22,7 @@ def find_nut(image: np.ndarray) -> np.ndarray:
     """The mask (H, W) of the largest thing that differs in colour from the image's frame.
 
     The mask is convex, so that a crack open to the rim stays inside it even where it has the
-    colour of the background. It is empty if the image shows nothing.
+    colour of the background. It is empty unless something stands clear of a plain frame.
     """
     small = shrink(image, 512)
     lab = cv2.cvtColor(cv2.GaussianBlur(small, (3, 3), 0), cv2.COLOR_RGB2LAB).astype(np.float32)
@@ -40,4 +36,5 @@ def find_nut(image: np.ndarray) -> np.ndarray:
     if piece is not None and cv2.contourArea(piece) >= MIN_SHARE * distance.size:
         hull = (cv2.convexHull(piece) + 0.5) * (max(nut.shape) / max(distance.shape)) - 0.5
         cv2.fillConvexPoly(nut, hull.round().astype(np.int32), 1)
-    return nut.view(bool)
+    plain = np.median(frame(distance)) < 2 * MIN_CONTRAST and frame(nut).mean() < MAX_AT_EDGE
+    return nut.view(bool) & plain

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fruitlib.data.images import shrink
+from fruitlib.imaging import blur_within, shrink
 
 SIDE = 256
 MARGIN = 1.1
@@ -63,15 +63,6 @@ def crop(image: np.ndarray, nut: np.ndarray) -> Crop:
     return Crop(picture, mask > 0, (left, top, side))
 
 
-def blur_within(values: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur of float32 `values`, (H, W) or (H, W, C), that reads only inside `mask`."""
-    weight = mask.astype(np.float32)
-    total = cv2.GaussianBlur(weight, (0, 0), sigma) + np.float32(1e-6)
-    if values.ndim == 3:
-        weight, total = weight[..., None], total[..., None]
-    return cv2.GaussianBlur(values * weight, (0, 0), sigma) / total
-
-
 def shading(nut: Crop, window: int = 51) -> np.ndarray:
     """How bright sound shell would be at each pixel: a median too wide to notice a crack."""
     grey = cv2.cvtColor(nut.image, cv2.COLOR_RGB2GRAY)
@@ -88,7 +79,7 @@ def flatten(nut: Crop, window: int = 51) -> np.ndarray:
 
 
 def mark_features(flat: np.ndarray) -> np.ndarray:
-    """At each of the CONTRASTS: the marks' total area, and the largest one's area and length."""
+    """At each of the CONTRASTS: the marks' total area, largest area and longest diagonal."""
     rows = []
     for contrast in CONTRASTS:
         marks = flat < contrast if contrast < 1 else flat > contrast

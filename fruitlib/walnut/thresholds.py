@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from fruitlib.errors import InputError
-from fruitlib.walnut.outline import find_nut, frame, largest_piece
+from fruitlib.imaging import frame
+from fruitlib.walnut.outline import find_nut, largest_piece
 
 PAPER_PIXELS = 1600 * 1200
 

@@ -9,8 +9,9 @@ from typing import Protocol
 
 import numpy as np
 
-from fruitlib.data.images import read_image, shrink
+from fruitlib.data.images import read_image
 from fruitlib.errors import InputError
+from fruitlib.imaging import shrink
 from fruitlib.walnut import shell
 from fruitlib.walnut.outline import find_nut
 from fruitlib.walnut.regions import FEATURES, NINE, label_regions, pool, region_features

@@ -18,7 +18,7 @@
 # an experiment before any code has run. **Time:** 15 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
 
@@ -31,7 +31,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import report
-from fruitlib.data import load, mark, outline_kinds, read_image, read_outlines
+from fruitlib.data import load, outline_kinds, read_image, read_outlines
+from fruitlib.imaging import mark
 from fruitlib.simulate.walnut import KINDS, VARIETIES, VIEWS, best_view, grow, photograph
 from fruitlib.walnut import find_nut, segment
 from fruitlib.walnut.shell import crop
@@ -67,7 +68,7 @@ report.show(
 #
 # A paper is easier to test as a list of statements that could be false. These are the walnut
 # paper's, in our words. The rule for judging each is fixed in `book/claims.yml`, and the
-# [last chapter](verdicts.ipynb) applies it.
+# [last chapter](verdicts.ipynb) applies it. The coming chapters explain the terms.
 
 # %% tags=["hide-input"]
 report.table(
@@ -78,14 +79,16 @@ report.table(
 # The headline is a recognition rate of 90.21% {cite:p}`liu2015walnut`. We cannot check that number,
 # because the photos are not public. We can check whether the steps work for the reasons given.
 #
-# The text also leaves gaps: the sharpening kernels, two conditions in the search for T1, eleven
-# of twenty features, and the classifiers' settings. Where we fill a gap, we call it *our reading*,
-# make it a setting, and show whether it matters.
+# Our copy of the paper has its text but not its figures, tables or equations. It leaves gaps: the
+# sharpening kernels, two conditions in the search for T1, eleven of twenty features, and the
+# classifiers' settings. Where we fill a gap, we call it *our reading*, make it a setting, and show
+# whether it matters.
 #
 # ## Simulated walnuts know their own defects
 #
-# We grow our own nuts. Wrinkles, suture and damage are functions of a point on the shell, so one
-# nut can be turned and photographed again, as in the paper.
+# We grow our own nuts. Wrinkles, damage and the suture (the ridge where the halves meet) are
+# functions of a point on the shell, so one nut can be turned and photographed again, as in the
+# paper.
 
 # %%
 nut = grow(rng, ["I-crack", "tail spot"], "long")
@@ -100,7 +103,7 @@ report.show(
 
 # %% [markdown]
 # The paper has seven kinds of defect in three families: cracks, breakage, and black spots of dried
-# husk. The simulator gives a true mask for each, which no real photo comes with.
+# husk. The simulator gives a mask for each that is exact to the pixel.
 
 # %%
 damaged = [best_view(grow(rng, [kind])) for kind in KINDS]
@@ -116,9 +119,9 @@ report.show(
 )
 
 # %% [markdown]
-# The later chapters work on a lot of such nuts. It lies on disk as photos, outlines and an index
+# The later chapters work on a batch of such nuts. It lies on disk as photos, outlines and an index
 # table, and is read by the same code as [your own data](../own-data.md). A photo's label is the
-# family that shows most in it.
+# family that shows most in it, so even a damaged nut has sound views.
 
 # %% tags=["hide-input"]
 report.table(walnuts.table.groupby("label").agg(photos=("name", "size"), nuts=("group", "nunique")))
@@ -145,12 +148,17 @@ X = np.array([[*p.image[p.nut].mean(axis=0), oblong(p.nut)] for p in lot])
 
 # %%
 model = make_pipeline(StandardScaler(), LogisticRegression(C=100))
-by_variety = varieties == "long"
-labels = {"label follows variety": by_variety, "label is shuffled": rng.permutation(by_variety)}
-boot = report.Bootstrap(np.arange(len(lot)))
+by_variety, boot = varieties == "long", report.Bootstrap(np.arange(len(lot)))
+
+
+def score(y: np.ndarray) -> report.Estimate:
+    return report.balanced_accuracy(boot, y, cross_val_predict(model, X, y))
+
+
+shuffled = [score(rng.permutation(by_variety)).value for _ in range(40)]
 scores = {
-    name: report.balanced_accuracy(boot, y, cross_val_predict(model, X, y))
-    for name, y in labels.items()
+    "label follows variety": score(by_variety),
+    "labels shuffled": report.Estimate(*np.percentile(shuffled, [50, 2.5, 97.5])),
 }
 
 # %% tags=["hide-input"]
@@ -164,7 +172,8 @@ for variety in VARIETIES:
 report.dots({"": scores}, "balanced accuracy (0.5 is chance)", axes["scores"]).set_xlim(0, 1.02)
 report.show(
     "Three varieties, and how well colour and shape find a “defect” that is not there.",
-    "The shuffled labels are the control.",
+    "Balanced accuracy is the share of each class that is named correctly, averaged over the "
+    "classes. The control's bar spans 95% of forty shuffles.",
 )
 report.quote(confounded=scores["label follows variety"], lot=len(lot))
 
@@ -193,7 +202,10 @@ for data in stand_ins:
         marked = mark(image, None, read_outlines(row.outlines, kinds, image.shape))
         squares.append(crop(marked, find_nut(image)).image)
     report.pictures(squares, list(shown.label))
-    report.show(f"Five of the {data.name}s, cropped.", f"Photos: {data.credit}.")
+    report.show(
+        f"Five of the {data.name}s, cropped.",
+        f"{'Yellow is the given outline. ' * bool(kinds)}Photos: {data.credit}.",
+    )
 if not real:
     report.say("This run uses no real photos. `make replication` builds the full edition.")
 

@@ -17,7 +17,7 @@
 # numbers that test claims W1 and W2. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
 
@@ -314,7 +314,7 @@ report.record(effects=effects)
 # On white card the brightnesses win, and I is a little ahead of Y. There is a reason: a brown nut
 # differs from white most in blue, which Y nearly ignores, and equal weights average noise away
 # best. The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts
-# of the full edition, brightness says little and the colour channels take over.
+# of the full edition, Y falls behind and the colour channels take over.
 #
 # ## Recap
 #

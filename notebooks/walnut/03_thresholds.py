@@ -17,7 +17,7 @@
 # on and where it fails. This tests W3 and W7. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
 
@@ -34,7 +34,8 @@ from skimage.filters import threshold_otsu
 from sklearn.metrics import roc_auc_score
 
 from fruitlib import report
-from fruitlib.data import Dataset, load, mark, outline_kinds, read_image, read_outlines, shrink
+from fruitlib.data import Dataset, load, outline_kinds, read_image, read_outlines
+from fruitlib.imaging import mark, shrink
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
 from fruitlib.walnut import Search, find_nut, find_t1, preprocess, segment
 from fruitlib.walnut.shell import crop
@@ -103,7 +104,7 @@ counts = np.bincount(luma[shell], minlength=256)
 # begins.
 #
 # Its limits on $Z$ are numbers of pixels in a photo of 1600×1200, so we scale our counts to that
-# size. We also smooth $Z$. The paper mentions neither; we will see why both are needed.
+# size. We also smooth $Z$. The text mentions neither; we will see why both are needed.
 
 # %%
 raw = np.diff(counts * 1600 * 1200 / luma.size)
@@ -132,9 +133,9 @@ for top in range(peak, 0, -5):
 
 # %% [markdown]
 # **Step 3: the shelf.** Take up to b = 3 steps of ten levels. In each, count the values of at most
-# μ = 10, and of at most μ/2. Stop when both counts are high enough. The paper calls these
-# conditions P1 and P2 without giving them; we ask for five and three. T1 is that step's flattest
-# level.
+# μ = 10 (K1), and of at most μ/2 (K2). Stop when both counts are high enough. The paper calls
+# these conditions P1 and P2, and shows them in a figure that our copy lacks; we ask for five and
+# three. T1 is that step's flattest level.
 
 # %%
 for step in range(3):
@@ -167,7 +168,7 @@ for name, limit in {"γ": 80, "μ": 10}.items():
 for name, level in {"peak": peak, "Z₀": start, "T1": t1}.items():
     ax.plot(level, z[level], "o", color="C1")
     ax.annotate(
-        name, (level, z[level]), (0, 7), textcoords="offset points", ha="center", color="C1"
+        name, (level, z[level]), (-5, 9), textcoords="offset points", ha="right", color="C1"
     )
 ax.set(xlabel="grey level", ylabel="difference Z (pixels)", xlim=(0, 200), ylim=(-140, 260))
 axes["h"].axvline(t1, color="C1")
@@ -275,13 +276,11 @@ report.show(
     "The ring marks the value in use, and the band is a 95% interval.",
 )
 literal = Search(smoothing=0, skip=0, rescale=False)
-report.quote(ours=mean_dice(), literal=mean_dice(smoothing=0, skip=0, rescale=False))
 
 # %% [markdown]
-# Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal.
-# Read literally, with no scaling, smoothing or skipping, the search scores {glue:text}`literal`;
-# in our reading it scores {glue:text}`ours`. We chose that reading to do the paper the most good,
-# while looking at other simulated nuts and at the hazelnuts.
+# Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal. We
+# chose our reading to do the paper the most good, while looking at other simulated nuts and at the
+# hazelnuts.
 #
 # ## The same nut, with more pixels
 #
@@ -296,19 +295,20 @@ readings = {
     "smoothed only": Search(rescale=False),
     "our reading": Search(),
 }
-nuts = [grow(np.random.default_rng([seed, 1, n]), [kind]) for n, kind in enumerate(KINDS)]
-shots = [[best_view(nut, height=height).image for height in HEIGHTS] for nut in nuts]
+kinds = KINDS * {"quick": 1, "full": 6}[budget]
+nuts = [grow(np.random.default_rng([seed, 1, n]), [kind]) for n, kind in enumerate(kinds)]
+shots = [[best_view(nut, height=height) for height in HEIGHTS] for nut in nuts]
 t1s = {
-    name: np.array([[segment(image, search=search).t1 for image in row] for row in shots])
+    name: np.array([[segment(shot.image, search=search).t1 for shot in row] for row in shots])
     for name, search in readings.items()
 }
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.7))
 for ax, (name, values) in zip(axes, t1s.items(), strict=True):
-    ax.plot(HEIGHTS, values.T, ".-", color="C0", linewidth=1)
+    ax.plot(HEIGHTS, values[:7].T, ".-", color="C0", linewidth=1)
     ax.set(
-        title=f"{name}\nmoves {np.ptp(values, axis=1).mean():.0f} levels",
+        title=f"{name}\nmoves {np.ptp(values[:7], axis=1).mean():.0f} levels",
         xlabel="height (pixels)",
         xticks=HEIGHTS,
     )
@@ -317,8 +317,19 @@ report.show(
     "T1 of seven nuts at four image sizes, with the mean range of a nut's T1 above each panel.",
     "A method that did not depend on image size would draw level lines.",
 )
+at_full_size = {
+    name: [
+        report.dice(segment(row[-1].image, search=search).defects, row[-1].kinds) for row in shots
+    ]
+    for name, search in readings.items()
+}
+boot = report.Bootstrap(range(len(shots)))
+literally, ours = (
+    report.Estimate.of(boot.mean(at_full_size[r])) for r in ("literal", "our reading")
+)
+report.quote(literal=literally, ours=ours, nuts=len(shots))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "real-only"]
 if real:
     images, cracked = (
         [read_image(path) for path in hazelnuts.table.path],
@@ -344,7 +355,8 @@ if real:
         0.5, color="grey"
     )
     report.show(
-        "The same test on the 100 real hazelnuts, which have labels but no outlines.",
+        "The 100 real hazelnuts at three sizes. They have no outlines, so we ask only whether "
+        "T1 ranks cracked nuts above good ones.",
         "0.5 is chance. On their dark background only the lit side of each nut is searched.",
     )
 
@@ -352,6 +364,9 @@ if real:
 # Read literally, T1 is close to a random number. A raw histogram is ragged, so the peak of its
 # difference can fall anywhere on the hill, and scaling only magnifies the raggedness. Smoothing
 # removes the jumps, and scaling then removes most of the drift with size.
+#
+# The literal reading deserves to be judged at the paper's own 1600×1200. There its Dice score on
+# {glue:text}`nuts` nuts is {glue:text}`literal`, against {glue:text}`ours` for ours.
 #
 # ## Where it fails
 
@@ -363,20 +378,23 @@ def failure(row: pd.Series, kinds: list[str]) -> np.ndarray:
     return crop(marked, find_nut(image)).image
 
 
-typical = [own.sort_values("T1").iloc[len(own) // 6] for _, own in seen.groupby("family")]
-sound = walnuts.table[walnuts.table.label == "sound"].head(30)
-false_area = [segment(read_image(path)).defects.sum() for path in sound.path]
-rows = [*typical, sound.iloc[np.argsort(false_area)[-3]]]
-titles = [f"{row.family}: Dice {row.T1:.2f}" for row in typical]
-report.pictures([failure(row, KINDS) for row in rows], [*titles, "sound"])
+cases = {"breakage": ["breakage"], "spot": ["side spot"], "crack": ["I-crack"], "sound": []}
+shown, titles = [], []
+for family, kinds in cases.items():
+    tries = [best_view(grow(np.random.default_rng([4, n]), kinds)) for n in range(5)]
+    masks = [segment(shot.image).defects for shot in tries]
+    worst = np.argmax([np.sum(m != (s.kinds > 0)) for m, s in zip(masks, tries, strict=True)])
+    shot, mask = tries[worst], masks[worst]
+    shown.append(crop(mark(shot.image, mask, shot.kinds), shot.nut).image)
+    titles.append(f"{family}: Dice {report.dice(mask, shot.kinds):.2f}" if kinds else family)
+report.pictures(shown, titles)
 report.show(
-    "A poor result from each family, and on a sound nut. Blue is at or below T1; yellow is "
-    "the truth.",
-    "A bared kernel, or a spot in full light, is not dark enough. Wrinkles and the shaded "
+    "The worst of five nuts of each sort. Blue is at or below T1; yellow is the truth.",
+    "A bared kernel, or a spot in full light, is not dark enough. Pits, wrinkles and the shaded "
     "rim can be.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "real-only"]
 if real:
     rows = surveys["chestnut"].query("family == 'crack'").iloc[2::6][:4]
     report.pictures(
@@ -390,10 +408,11 @@ if real:
     )
 
 # %% [markdown]
-# These failures share a cause. One threshold for the whole nut assumes that every defect is darker
-# than all sound shell. But a nut is round, so its shaded side can be darker than a defect on its
-# lit side, and some defects are not dark at all. [A better way](06_better_way.ipynb) starts from
-# there.
+# There are two causes. The search can stop at the wrong level: the chestnuts' dark stains in the
+# full edition are so wide that they form no shelf, and T1 walks right past them. And even the best
+# level assumes that every defect is darker than all sound shell. But a nut's shaded side can be
+# darker than a defect on its lit side, and some defects are not dark at all. [A better
+# way](06_better_way.ipynb) starts from there.
 #
 # ## W7: how long it takes
 
@@ -401,7 +420,7 @@ if real:
 cv2.setNumThreads(1)
 began = time.thread_time()
 for row in shots * 5:
-    segment(row[-1])
+    segment(row[-1].image)
 milliseconds = 1000 * (time.thread_time() - began) / (5 * len(shots))
 
 # %% tags=["hide-input"]

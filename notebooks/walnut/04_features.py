@@ -9,14 +9,14 @@
 # %% [markdown]
 # # Describing a region
 #
-# T1 leaves a scatter of dark regions on every nut, and most are harmless. To tell them apart, the
+# T1 leaves a scatter of dark regions on many nuts, and most are harmless. To tell them apart, the
 # paper describes each by twenty numbers and keeps nine. All nine are about shape.
 #
 # **Aims:** compute shape features; see what they can and cannot tell; compare sets of features
 # without cheating, which tests W4. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 
 # %% tags=["hide-input"]
@@ -29,10 +29,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import report
-from fruitlib.data import grouped_folds, halves, mark, read_image
+from fruitlib.data import grouped_folds, halves, read_image
+from fruitlib.imaging import mark
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow, specimens
+from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut import FEATURES, NINE, label_regions, region_features, segment
-from fruitlib.walnut.classifiers import OneAgainstRest
 from fruitlib.walnut.tables import region_table, thin
 
 report.start_page()
@@ -47,7 +48,7 @@ report.banner(walnuts)
 # of the nut's area, which have no shape to speak of.
 
 # %%
-photo = best_view(grow(np.random.default_rng(8), ["T-breakage"], "rough"))
+photo = best_view(grow(np.random.default_rng(11), ["breakage"], "rough"))
 found = segment(photo.image)
 regions = label_regions(found)
 largest = max(measure.regionprops(regions), key=lambda region: region.area)
@@ -76,7 +77,7 @@ report.show(
 # |---|---|---|
 # | aspect ratio | length over width of the tightest rectangle | straight cracks |
 # | dispersion | perimeter² over area; about 13 for a disc | thin or ragged regions |
-# | Euler number | 1 minus the number of holes | a ring around a kernel |
+# | Euler number | 1 minus the number of holes, pinholes too | a ring around a kernel |
 # | eccentricity | of the ellipse with the same second moments; 0 for a disc | long regions |
 # | vertices | corners of a polygon that follows the outline closely | complex outlines |
 # | solidity | area over the area of the convex hull | branched or bent regions |
@@ -95,7 +96,7 @@ plain = {
 # %%
 fast = pd.Series(region_features(found, regions)[largest.label - 1], FEATURES)
 assert np.allclose(list(plain.values()), fast[list(plain)], atol=0.02)  # the library agrees
-report.table(fast[list(NINE)].to_frame("largest region").T)
+report.table(fast[list(NINE)].to_frame("the largest region"))
 
 # %% [markdown]
 # The paper says that the other eleven concern geometry, texture and position, but does not name
@@ -176,8 +177,8 @@ report.show(
 #
 # We train the paper's RBF SVM, which the [next chapter](05_classifiers.ipynb) explains, on half of
 # the nuts and test it on the rest. It learns from two "other" regions for each defect, and is
-# tested on all. The score is *balanced accuracy*: the mean of the four families' recalls, where a
-# recall is the share of a family's regions that are named correctly.
+# tested on all. The score is *balanced accuracy*: the mean recall of the three families and
+# "other", where a recall is the share of a family's regions that are named correctly.
 
 # %%
 X = np.arcsinh(table[list(FEATURES)].to_numpy())  # like a logarithm, it tames long tails
@@ -246,7 +247,7 @@ ax = report.dots(
 ax.axvline(0.25, color="grey")
 ax.set_xlim(0.2, 1)
 report.show(
-    f"Five sets of features, over {repeats} splits of {nuts} nuts.",
+    f"Five sets of features, over {repeats} splits of the {boot.n} nuts that have regions.",
     "The grey line is the score of always giving one answer.",
 )
 picked = pd.Series([FEATURES[n] for _, chosen in runs for n in chosen[:3]]).value_counts()
@@ -254,8 +255,9 @@ report.quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.i
 report.record(effects=[report.effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
 
 # %% [markdown]
-# All twenty features beat the nine by {glue:text}`cost`, a paired difference. Forward selection
-# most often began with these: {glue:text}`picked`.
+# All twenty features beat the nine by {glue:text}`cost`, a *paired* difference: both sets are
+# scored on the same draws of nuts. Forward selection most often began with these:
+# {glue:text}`picked`.
 #
 # The nine are blind to size, darkness and position. A speck and a spot of the same outline look
 # alike to them. Blindness to position is the oddest, since three of the paper's classes (side,

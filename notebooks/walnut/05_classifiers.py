@@ -18,7 +18,7 @@
 # **Time:** 45 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 
 # %% tags=["hide-input"]
@@ -37,8 +37,9 @@ from sklearn.preprocessing import StandardScaler
 from fruitlib import report
 from fruitlib.data import halves
 from fruitlib.simulate.walnut import FAMILY, KINDS, specimens
+from fruitlib.svm import KERNELS, OneAgainstRest
 from fruitlib.walnut import NINE, classifiers, training_rules
-from fruitlib.walnut.classifiers import KERNELS, GaussianBayes, Network, OneAgainstRest
+from fruitlib.walnut.classifiers import GaussianBayes, Network
 from fruitlib.walnut.tables import region_table, thin
 from fruitlib.walnut.training_rules import RULES
 
@@ -49,8 +50,8 @@ report.banner(walnuts)
 report.quote(nuts=nuts, repeats=repeats, iterations=iterations)
 
 # %% [markdown]
-# The regions are those of the last chapter. As in the paper, the classifiers learn eight classes,
-# and are scored on the families: calling a T-crack an I-crack is no error.
+# The regions are those of the last chapter. As in the paper, there are eight classes, but the
+# classifiers are scored on the families: calling a T-crack an I-crack is no error.
 
 # %%
 table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
@@ -69,7 +70,7 @@ family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
 report.source(GaussianBayes.predict_proba, GaussianBayes.predict)
 
 # %% [markdown]
-# The paper gives no costs. In our reading, a wrong family costs 1 and passing a defect as "other"
+# The text gives no costs. In our reading, a wrong family costs 1 and passing a defect as "other"
 # costs 5.
 
 
@@ -85,10 +86,12 @@ models = {"Bayes, minimum error": GaussianBayes(), "Bayes, minimum risk": Gaussi
 # %% [markdown]
 # ## Four SVMs
 #
-# An SVM draws the boundary between two classes that leaves the widest margin. Its *kernel* says how
-# the boundary may bend: not at all, as a quadratic, as a cubic, or freely around the examples (the
-# radial basis function, RBF). For eight classes the paper trains eight machines, each one class
-# against the rest. It gives no settings; we use C = 10 and γ = 1/9 on standardised features.
+# An SVM draws the boundary between two classes that leaves the widest margin. Its *kernel* (no
+# relation of a nut's or a filter's) says how the boundary may bend: not at all, as a quadratic, as
+# a cubic, or freely around the examples (the radial basis function, RBF). For eight classes the
+# paper trains eight machines, each one class against the rest. The text gives no settings. We
+# standardise the features, and use C = 10 (the price of a training error) and 1/9 for the kernel's
+# width parameter.
 
 # %%
 report.source(OneAgainstRest.fit)
@@ -329,8 +332,9 @@ report.quote(
 # %% [markdown]
 # First comes "{glue:text}`first`". The paper's two leaders, the RBF SVM and Rprop, are in places
 # {glue:text}`svm_place` and {glue:text}`rprop_place`. Many intervals overlap, so a place or
-# two means little. More telling is that the ranking largely follows the false alarms: this score
-# rewards whichever classifier is quickest to cry "defect".
+# two means little, and with the quick budget's few nuts the networks are barely above the baseline.
+# Note the winner's false alarms: this score rewards whichever classifier is quickest to cry
+# "defect", and it was our guess at the costs that made this one so quick.
 #
 # The RBF SVM raises an alarm for {glue:text}`alarms` of the harmless regions. That sounds small,
 # but they are so many that {glue:text}`wrong` of all its alarms are false. A score without false
@@ -339,7 +343,7 @@ report.quote(
 # ## Steadiness and speed
 #
 # We take "steady" to mean that the score varies little from split to split. Its interval resamples
-# the splits as well as the nuts.
+# the splits as well as the nuts, and says little with only three splits.
 
 
 # %%
@@ -358,7 +362,7 @@ report.table(
     {
         name: {
             "deviation over splits": report.Estimate.of(spread[name]),
-            "training (s)": training[name],
+            "training (ms)": round(1000 * training[name]),
             "one decision (ms)": deciding[name],
         }
         for name in models
@@ -400,9 +404,10 @@ report.show(
 report.quote(flattery=f"{flattery:+.3f}")
 
 # %% [markdown]
-# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. There is
-# little to leak, because a defect has a different shape from each side. But splitting by nut costs
-# nothing, and you cannot know that a leak is small until you have done it.
+# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. The full
+# edition's ten splits put nearly every classifier a little ahead, as a small leak would, though
+# the luck of the splits could do as much. A defect has a different shape from each side, which
+# limits the harm. Splitting by nut costs nothing, and settles the doubt.
 #
 # ## Do our readings matter?
 #
@@ -451,8 +456,8 @@ report.dots(
 )
 report.show(
     "The nine rules at two budgets.",
-    "A slow rule may gain from more time. A fast one has already fitted its training regions, and "
-    "can lose by fitting them more closely.",
+    "More iterations fit the training regions more closely. That moves the test score by less than "
+    "its interval, in either direction.",
 )
 
 # %% tags=["remove-cell"]

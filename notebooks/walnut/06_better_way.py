@@ -17,7 +17,7 @@
 # pixels. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
 
@@ -31,10 +31,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import report
-from fruitlib.data import grouped_folds, load, mark, read_image, shrink
+from fruitlib.data import grouped_folds, load, read_image
+from fruitlib.imaging import frame, mark, shrink
 from fruitlib.simulate.walnut import KINDS, best_view, grow
-from fruitlib.walnut import find_nut, outline, segment, shell
-from fruitlib.walnut.classifiers import OneAgainstRest
+from fruitlib.svm import OneAgainstRest
+from fruitlib.walnut import find_nut, segment, shell
 from fruitlib.walnut.views import METHODS
 
 report.start_page()
@@ -54,7 +55,7 @@ image = (photo.image * lamp[..., None]).clip(0, 255).astype(np.uint8)
 
 # %%
 lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB).astype(float)
-background = np.median(outline.frame(lab), axis=0)
+background = np.median(frame(lab), axis=0)
 distance = np.linalg.norm((lab - background) * [0.5, 2, 2], axis=2)
 
 # %% [markdown]
@@ -104,7 +105,7 @@ report.pictures(
 )
 report.show(
     "Removing the shading.",
-    "After the division the crack is equally dark on both sides, and a fixed cut finds it. "
+    "After the division the crack is equally dark at both ends, and a fixed cut finds it. "
     "The paper's threshold takes the shaded end for a defect.",
 )
 
@@ -112,7 +113,8 @@ report.show(
 # ## With labels alone: measure the marks
 #
 # We need not choose one cut. Take seven, five darker than the shell and two brighter, and measure
-# the marks at each. A crack is a mark that stays long even at the darkest cuts.
+# the marks at each. A mark's span is the diagonal of its box, and a crack keeps a long one even at
+# the darkest cuts.
 
 # %% tags=["remove-input"]
 report.source(shell.mark_features)
@@ -126,8 +128,8 @@ marks = {name: shell.mark_features(shell.flatten(c)) for name, c in crops.items(
 report.pictures(
     [mark(c.image, shell.flatten(c) < cut) for c in crops.values() for cut in shell.CONTRASTS[:5]],
     [
-        f"under {cut}\nlongest {m[n, 2]:.0f} px"
-        for m in marks.values()
+        f"{name}, under {cut}\nspan {m[n, 2]:.0f} px"
+        for name, m in marks.items()
         for n, cut in enumerate(shell.CONTRASTS[:5])
     ],
     columns=5,
@@ -140,7 +142,7 @@ report.show(
 # %% [markdown]
 # These 21 numbers and 15 percentiles of the nut's colour are its *summary*. A forest of extremely
 # randomised trees {cite:p}`geurts2006extra` grades a photo from them. Each tree asks a chain of
-# questions such as "is the longest mark over 40 pixels?", and the trees vote.
+# questions such as "is the longest span over 40 pixels?", and the trees vote.
 #
 # ## With outlines: label every pixel
 #

@@ -26,7 +26,7 @@
 
 # %% tags=["parameters"]
 data = "simulated-walnut"  # a built-in set, a folder or an index table
-budget = "quick"  # or "full"
+budget = "quick"  # quick or full
 seed = 0
 folds = 0  # 0: three with the quick budget, five with the full one
 sound = ""  # the class without defects, if it is not called good, sound, ok or the like
@@ -50,14 +50,14 @@ from fruitlib.data import (
     evaluation_folds,
     grouped_folds,
     load,
-    mark,
     outline_kinds,
     read_outlines,
     sound_class,
 )
 from fruitlib.data.checks import some
+from fruitlib.imaging import mark
 from fruitlib.model import Classifier, load_model, save_model
-from fruitlib.walnut.classifiers import OneAgainstRest
+from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut.inspector import Inspector, grading_features
 from fruitlib.walnut.tables import overlaps
 from fruitlib.walnut.views import METHODS, NoFruit, View, read_nut
@@ -117,7 +117,10 @@ notes = list(dataset.notes)
 if empty.any():
     notes.append(f"Left out because no fruit was found: {some(dataset.table.name[empty])}.")
 if kinds and (dataset.table.label == "").all():
-    notes.append("The photos have no labels, so each takes the name of its largest outline.")
+    notes.append(
+        "The photos have no labels, so each takes the name of its largest outline. "
+        "One without outlines, or without an outline file, is taken to be sound."
+    )
 
 splits = evaluation_folds(photos, folds or {"quick": 3, "full": 5}[budget], seed)
 y, classes = pd.factorize(photos.label, sort=True)
@@ -144,8 +147,9 @@ report.gallery([read_nut(path)[0] for path in examples.path], list(examples.labe
 # locator found. The paper judges single regions only: pooling them to grade a photo is our
 # addition.
 #
-# The cut that turns the locator's scores into a mask is chosen on inner folds of the training
-# fruit. Those folds also give each method its validation score.
+# The cut that turns the locator's scores into a mask is chosen on *inner folds*: the training
+# fruit is split again, and each part is scored by what the others taught. Those folds also give
+# each method its validation score.
 
 # %%
 trees, inner_folds, pixels = {"quick": (20, 2, 16_000), "full": (80, 3, 48_000)}[budget]
@@ -278,7 +282,6 @@ for name in METHODS:
     done = Parallel(-1, prefer="threads")(delayed(train_and_test)(name, *job) for job in jobs)
     kept[name], validation[name], _ = done[-1]
     outcome[name] = pd.concat(pd.DataFrame(o.values(), list(o)) for *_, o in done if o).sort_index()
-best = max(["better", "paper"], key=validation.get)
 
 # %% [markdown] tags=["answer"]
 # ## The result
@@ -287,33 +290,13 @@ best = max(["better", "paper"], key=validation.get)
 # Brackets hold 95% intervals, found by resampling whole fruit.
 
 # %% tags=["answer", "hide-input"]
-tested = outcome[best].index.to_numpy()
-truth, boot = y[tested], report.Bootstrap(groups[tested], seed=seed)
-present = np.unique(truth)
-accuracy = {name: report.balanced_accuracy(boot, truth, o.decided) for name, o in outcome.items()}
-paper, better = (boot.mean_recall(truth, outcome[name].decided, present) for name in METHODS)
-accuracy_gain, baseline = report.Estimate.of(better - paper), 1 / len(present)
-
-summary = (
-    f"The method that did best on validation data is “{best}”. Its balanced accuracy is "
-    f"{accuracy[best]:.2f} on {len(tested)} test photos of {boot.n} fruit. "
-    f"Always giving one answer scores {baseline:.2f}."
-)
-if not dataset.grouped:
-    summary += (
-        " No groups were given, so each photo was taken for another fruit. If several show the "
-        "same fruit, this score is too high."
-    )
-if len(present) < len(classes):
-    summary += f" The test photos show only {len(present)} of the {len(classes)} classes."
-report.say("", summary)
-report.table({
-    **{n: {"balanced accuracy": accuracy[n], "validation score": validation[n]} for n in METHODS},
-    "better minus paper, paired": {"balanced accuracy": accuracy_gain},
-})  # fmt: skip
+tested = outcome["better"].index.to_numpy()
+names, boot = np.array(classes, object), report.Bootstrap(groups[tested], seed=seed)
+decided = {name: names[o.decided] for name, o in outcome.items()}
+validation = {name: validation[name] for name in ("better", "paper")}  # the first wins a tie
+results = report.answer(dataset, photos.iloc[tested], decided, validation, "paper", seed)
 report.say(
-    ("Tested on the given split" if len(splits) == 1 else f"Tested in {len(splits)} grouped folds")
-    + f", with one seed ({seed}) and the {budget} budget."
+    report.protocol(len(splits), seed, budget)
     + (" The validation score is the mean of balanced accuracy and Dice score." if kinds else "")
 )
 
@@ -337,19 +320,17 @@ if drawn[tested].any():
         f"How well the defects are drawn, on the {drawn[tested].sum()} test photos that have some.",
         f"The better way scores {overlap['better']:.2f} and the paper's method "
         f"{overlap['paper']:.2f}; the paired difference is {dice_gain:.2f}. Calling the whole nut "
-        "defective is the baseline.",
+        "defective is the baseline. “Thresholds alone” is the paper's mask before its SVM discards "
+        "any region. The Dice score of two masks is twice their overlap over their total area.",
     )
 
 # %% [markdown]
 # ## Where the methods go wrong
 #
-# Each row of a table is a true class, and counts the grades that its test photos were given.
+# Each row is a true class, and counts the grades that its test photos were given.
 
 # %% tags=["hide-input"]
-names = np.array(classes, object)
-for name, o in outcome.items():
-    counts = pd.crosstab(names[truth], names[o.decided]).reindex(columns=classes, fill_value=0)
-    report.table(counts.rename_axis(index=None, columns=f"{name} says:"))
+report.confusion(photos.label[tested], decided, classes)
 
 # %% [markdown]
 # The photos below gave their true class the lowest score. Look for wrong labels among them.
@@ -396,33 +377,31 @@ if overlap:
 
 # %%
 if model_folder:
-    save_model(Path(model_folder), "walnut", kept, best, classes, sound)
+    save_model(Path(model_folder), "walnut", kept, results["best"], classes, sound)
     for name, inspector in kept.items():  # the saved methods must answer as the trained ones do
         saved, views = load_model(model_folder, name).method, [p.view for p in parts[name][:8]]
         gaps = [saved.inspect(view)[0] - inspector.inspect(view)[0] for view in views]
         assert np.abs(gaps).max() < 0.02
 
 # %% tags=["remove-cell"]
-by_photo = {"name": photos.name[tested], "group": groups[tested], "label": names[truth]}
+by_photo = {"name": photos.name[tested], "group": groups[tested], "label": photos.label[tested]}
 for name, o in outcome.items():
-    by_photo |= {name: names[o.decided], f"{name} dice": o.dice}
+    by_photo |= {name: decided[name], f"{name} dice": o.dice}
 report.record(
-    summary=summary,
+    **results,
     data={"name": dataset.name, "origin": dataset.origin, "classes": classes, "notes": notes},
     budget=budget,
     seed=seed,
-    test={"photos": len(tested), "fruit": boot.n, "folds": len(splits), "grouped": dataset.grouped},
-    best=best,
-    validation=validation,
-    balanced_accuracy={**accuracy, "gain": accuracy_gain, "baseline": baseline},
-    dice=overlap and {**overlap, "gain": dice_gain},
+    folds=len(splits),
+    dice=overlap and {**overlap, "gain": dice_gain, "photos": drawn[tested].sum()},
     photos=by_photo if dataset.origin != "simulated" else {},
 )
 
 # %% [markdown] tags=["book-only"]
 # ## Recap
 #
-# - Every choice that used labels was made inside the training fruit.
+# - Every choice in this notebook was made inside the training fruit. The method's fixed settings
+#   were [designed earlier](06_better_way.ipynb), partly on the public sets.
 # - Both methods met the same folds, so their difference has an interval of its own. If that
 #   interval holds zero, these photos cannot say which method is better.
 # - Grading a photo and drawing its defects are different jobs, with different scores.

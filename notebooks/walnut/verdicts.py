@@ -19,43 +19,16 @@
 results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from fruitlib import report
-from fruitlib.files import read_json
-from fruitlib.report import Estimate
+from fruitlib.report import Estimate, estimate
 
 report.start_page()
-claims = report.read_claims("walnut")
-this_run = read_json(Path(results)) if results else None
-fresh = bool(this_run) and this_run["edition"] == "full"
-full = this_run if fresh else report.recorded("walnut")
-
-
-def gather(run: dict, what: str) -> list[dict]:
-    return [item for page in run["pages"].values() for item in page.get(what, [])]
-
-
-def estimate(found: dict) -> Estimate:
-    return Estimate(found["value"], found["low"], found["high"])
-
-
-effects = gather(full, "effects")
-report.say(
-    "simulated walnuts, with public hazelnuts and chestnuts as stand-ins. "
-    + (
-        f"Measured in this build, with seed {full['seed']}."
-        if fresh
-        else f"Recorded on {full['date']} at commit {full['commit']}, with seed {full['seed']}, "
-        f"on {full['machine']}."
-    ),
-    "The full edition's results:" if fresh else "Recorded results of the full edition:",
-    "banner public",
-)
+evidence = report.Evidence("walnut", results)
+evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand-ins.", "public")
 
 # %% [markdown]
 # ## The rule
@@ -67,15 +40,8 @@ report.say(
 # comparable**.
 
 # %%
-verdicts = report.judge(claims, effects)
-
-# %% tags=["hide-input"]
-rows = [
-    (f"{name}. {claims[name]['says']}", data, verdict)
-    for name, by_data in verdicts.items()
-    for data, verdict in by_data.items()
-]
-report.table(pd.DataFrame(rows, columns=["claim", "data", "verdict"]).set_index(["claim", "data"]))
+verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+evidence.show_verdicts(verdicts)
 
 # %% [markdown]
 # In words:
@@ -83,52 +49,36 @@ report.table(pd.DataFrame(rows, columns=["claim", "data", "verdict"]).set_index(
 # - **W1.** Sharpening does sharpen the edges, but it adds more noise than edge.
 # - **W2.** On white, Y is a close second to the plain mean of red, green and blue. On a dark
 #   background, colour beats both.
-# - **W3.** Given a smoothed histogram, T1 works on dark defects, and best on cracks, as the paper
-#   says. It is blind to the chestnuts' pale ones.
+# - **W3.** Given a smoothed histogram, T1 finds the simulated defects, and cracks best, as the
+#   paper says. On the chestnuts it is blind to pale cracks, and walks past wide dark stains.
 # - **W4.** Shape alone discards much. Grey level and size tell our simulated defects apart better.
-# - **W5.** The paper's score ignores false alarms, so the rule that raises most of them wins.
+# - **W5.** The paper's score ignores false alarms, so the rule that raises most of them wins. That
+#   rests on our guesses at the settings: with its rare classes weighted up, the RBF SVM comes
+#   second.
 #
 # "Does not hold" on chestnuts means that the claim does not carry over to chestnuts. It does not
 # mean that the authors saw something other than they said on their walnuts.
 #
 # ## The evidence
 #
-# A claim can fail on one check and pass the others, so read them one by one.
+# A claim can fail on one check and pass the others, so read them one by one; n counts nuts.
 
 # %% tags=["hide-input"]
-order = [(name, check) for name, claim in claims.items() for check in claim.get("checks", [])]
-rows = {}
-for found in sorted(effects, key=lambda found: order.index((found["claim"], found["check"]))):
-    check = f"{found['claim']}. {claims[found['claim']]['checks'][found['check']]}"
-    rows[check, found["data"]] = {"nuts": found["n"], "difference": f"{estimate(found):+.2f}"}
-if this_run and not fresh:
-    for row in rows.values():
-        row["this quick run"] = ""
-    for found in gather(this_run, "effects"):
-        check = f"{found['claim']}. {claims[found['claim']]['checks'][found['check']]}"
-        rows[check, found["data"]]["this quick run"] = f"{estimate(found):+.2f}"
-report.table(rows)
+evidence.show_checks()
 
 # %% [markdown]
 # The paper's own figures {cite:p}`liu2015walnut` stand beside ours below. Ours come from simulated
 # nuts and another machine, so neither column confirms or refutes the other.
 
 # %% tags=["hide-input"]
-rows = {}
-for found in sorted(gather(full, "figures"), key=lambda found: found["claim"]):
-    figure = claims[found["claim"]]["figures"][found["figure"]]
-    rows[f"{found['claim']}. {figure['what']}"] = {
-        "the paper": figure["paper"],
-        "ours": found["ours"],
-    }
-report.table(rows)
+evidence.show_figures()
 
 # %% [markdown]
 # ## The paper's method against the better way
 
 # %% tags=["hide-input"]
 experiments = {
-    p["data"]["name"]: p for name, p in full["pages"].items() if name.startswith("experiment")
+    p["data"]["name"]: p for name, p in evidence.pages.items() if name.startswith("experiment")
 }
 _, axes = plt.subplots(1, 2, figsize=(8, 2.3))
 rows = {}
@@ -143,7 +93,7 @@ for ax, (key, label) in zip(
     )
     ax.set_xlim(0, 1.02)
     for name, scores in tried.items():
-        size = "{photos} photos of {fruit} nuts".format(**experiments[name]["test"])
+        size = f"{scores['photos']} photos" if key == "dice" else experiments[name]["test"]["size"]
         rows[f"{label}: {name}, {size}"] = {
             "baseline": scores.get("baseline") or scores["the whole nut"]["value"],
             **{method: estimate(scores[method]) for method in ("paper", "better", "gain")},
@@ -157,7 +107,8 @@ report.table(rows, ".3f")
 
 # %% [markdown]
 # We designed the better way on two thirds of each public set's fruit, which may flatter these
-# scores. Every third group, in the order of their names, was kept out of that tuning.
+# scores. Every third group, in the order of their names, was kept out of that tuning, although one
+# step was added after we had seen a first score on all the chestnuts.
 
 
 # %% tags=["hide-input"]
@@ -172,6 +123,7 @@ report.quote(
     hazelnut=report.balanced_accuracy(boot, photos.label, photos.better), hazelnuts=len(photos)
 )
 photos, boot = kept_out("chestnut")
+report.quote(graded=report.balanced_accuracy(boot, photos.label, photos.better))
 report.quote(chestnut=Estimate.of(boot.mean(photos["better dice"])), chestnuts=len(photos))
 
 # %% tags=["remove-cell"]
@@ -179,7 +131,8 @@ report.record(verdicts=verdicts)
 
 # %% [markdown]
 # On those alone, its balanced accuracy is {glue:text}`hazelnut` on {glue:text}`hazelnuts` hazelnut
-# photos, and its Dice score is {glue:text}`chestnut` on {glue:text}`chestnuts` chestnut photos.
+# photos, and its Dice score is {glue:text}`chestnut` on {glue:text}`chestnuts` chestnut photos,
+# where its balanced accuracy is {glue:text}`graded`.
 #
 # ## Obstacles
 #

@@ -26,11 +26,24 @@ def test_class_folders_with_views_and_splits(tmp_path):
         *[["good", "train"]] * 2,
     ]
     assert data.table.group.nunique() == 3
-    assert data.grouped
 
 
-def test_fruit_of_two_classes_may_share_a_name(tmp_path):
-    assert load(files(tmp_path, "a/1/x.jpg", "b/1/x.jpg")).table.group.nunique() == 2
+def test_a_fruit_with_views_in_two_classes_is_one_group(tmp_path):
+    assert load(files(tmp_path, "a/1/x.jpg", "b/1/y.jpg")).table.group.nunique() == 1
+
+
+def test_splits_may_stand_below_classes(tmp_path):
+    data = load(files(tmp_path, "a/test/x.jfif", "a/train/y.jpg", "a/train/y.json"))
+    assert rows(data, "label", "split", "outlines") == [["a", "test", ""], ["a", "train", ""]]
+
+
+def test_mending_never_dissolves_a_given_split(tmp_path):
+    with pytest.raises(InputError, match="Every fruit in test"):
+        load(files(tmp_path, "train/a/1/x.jpg", "test/a/1/x.jpg"))
+
+
+def test_some_groups_are_not_all(tmp_path):
+    assert not load(files(tmp_path, "a/1/x.jpg", "a/y.jpg")).grouped
 
 
 def test_plain_folders_give_no_groups(tmp_path):
@@ -115,11 +128,11 @@ def test_copies_never_cross_a_split(tmp_path):
 
 
 def test_the_digest_follows_photos_labels_and_outlines(tmp_path):
-    files(tmp_path, "a/x.jpg", "a/x.json")
+    files(tmp_path, "a/x.jpg", "a/x.json", **{"a/x.json": '"shapes"'})
     seen = [load(tmp_path).digest()]
     assert load(tmp_path).digest() == seen[0]
     for name in ("a/x.jpg", "a/x.json"):
-        (tmp_path / name).write_text("changed")
+        (tmp_path / name).write_text('other "shapes"')
         seen.append(load(tmp_path).digest())
     (tmp_path / "a").rename(tmp_path / "b")
     assert len({*seen, load(tmp_path).digest()}) == 4

@@ -37,6 +37,11 @@ def test_a_perfect_score_on_few_fruit_is_not_certain():
     assert score == pytest.approx([1, wilson.low, 1], abs=1e-3)
 
 
+def test_one_fruit_gives_no_interval():
+    draws = Bootstrap(list("aab")).mean([1, 2, np.nan])
+    assert f"{Estimate.of(draws)}" == "1.50 (too few for an interval)"
+
+
 def test_lead_is_over_the_best_rival():
     assert list(lead(np.array([5, 5]), {"a": np.array([1, 9]), "b": np.array([4, 2])})) == [1, 3]
 

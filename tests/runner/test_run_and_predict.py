@@ -51,7 +51,7 @@ def test_run_writes_a_whole_result(trained):
     names = {path.name for path in trained.iterdir() if not path.name.startswith(".")}
     assert names == {"report.html", "experiment.ipynb", "results.json", "model"}
     results = json.loads((trained / "results.json").read_bytes())
-    assert (results["format"], results["test"]["photos"]) == (1, 16)
+    assert (results["format"], results["test"]["items"]) == (1, 16)
     assert results["balanced_accuracy"]["better"]["value"] > 0.9
 
 
@@ -147,9 +147,9 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
 
 @pytest.mark.parametrize(("sound", "expected"), [("good", [0.7, 0.3]), (None, [0.3, 0.7])])
 def test_one_damaged_view_decides_a_folder(tmp_path, sound, expected):
-    views = [Grade(tmp_path / "x.jpg", np.array([bad, 1 - bad])) for bad in (0.1, 0.7, 0.1)]
-    [joined] = join_views(views, Model(None, ["crack", "good"], sound))
-    assert joined.scores == pytest.approx(expected)
+    views = [Grade(tmp_path / "x.jpg", np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
+    [joined] = join_views(views, Model(None, None, ["crack", "good"], sound))
+    assert joined.scores[0] == pytest.approx(expected)
 
 
 def test_formulas_become_text_and_numbers_stay():

@@ -8,14 +8,9 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
+from fruitlib.svm import KERNELS, OneAgainstRest
 from fruitlib.walnut import training_rules
-from fruitlib.walnut.classifiers import (
-    KERNELS,
-    GaussianBayes,
-    Network,
-    OneAgainstRest,
-    loss_and_gradient,
-)
+from fruitlib.walnut.classifiers import GaussianBayes, Network, loss_and_gradient
 from fruitlib.walnut.training_rules import RULES
 
 X, y = make_blobs([900, 600, 300], 3, cluster_std=[4, 6, 3], random_state=0)

@@ -20,6 +20,18 @@ def test_noise_and_uneven_light_are_no_nut():
     assert not find_nut(card.clip(0, 255).astype(np.uint8)).any()
 
 
+def test_a_gradient_and_pure_noise_are_no_nut():
+    gradient = np.broadcast_to(np.arange(256, dtype=np.uint8)[:, None], (200, 256, 3)).copy()
+    assert not find_nut(gradient).any()
+    assert not find_nut(np.random.default_rng(0).integers(0, 256, (200, 256, 3), np.uint8)).any()
+
+
+def test_a_tightly_cropped_nut_is_found(nut):
+    photo = nut(2)
+    box = np.ix_(photo.nut.any(axis=1), photo.nut.any(axis=0))
+    assert dice(find_nut(photo.image[box]), photo.nut[box]) > 0.95
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_pasting_undoes_cropping_even_at_the_edge(seed):
     rng = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""How skl2onnx writes the paper's RBF SVM."""
+"""How skl2onnx writes our RBF SVM."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from skl2onnx import update_registered_converter
 from skl2onnx.algebra import onnx_ops as ops
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 
-from fruitlib.walnut.classifiers import OneAgainstRest
+from fruitlib.svm import OneAgainstRest
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
@@ -19,9 +19,12 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         inputs = tuple(i.astype(np.float32) if isinstance(i, np.ndarray) else i for i in inputs)
         return getattr(ops, f"Onnx{name}")(*inputs, op_version=version, **settings)
 
-    vectors = np.vstack([svm.support_vectors_ for svm in model.machines_])
-    owner = np.repeat(np.eye(len(model.machines_)), [len(s.support_) for s in model.machines_], 0)
-    weights = owner * np.hstack([svm.dual_coef_[0] for svm in model.machines_])[:, None]
+    # The machines share most of their support vectors, so store each once.
+    rows, first = np.unique(np.hstack([svm.support_ for svm in model.machines_]), return_index=True)
+    vectors = np.vstack([svm.support_vectors_ for svm in model.machines_])[first]
+    weights = np.zeros((len(rows), len(model.machines_)))
+    for column, svm in enumerate(model.machines_):
+        weights[np.searchsorted(rows, svm.support_), column] = svm.dual_coef_[0]
     offsets = np.hstack([svm.intercept_ for svm in model.machines_])
     # |x - v|² = |x|² - 2 x·v + |v|²
     cross = node("Gemm", x, -2 * vectors.T, np.square(vectors).sum(axis=1))

@@ -1,0 +1,88 @@
+"""Which files make up an ENVI scan: its header, its data, and its white and dark references."""
+
+import re
+from pathlib import Path
+
+from fruitlib.data.images import is_clutter
+from fruitlib.errors import InputError
+
+DATA_SUFFIXES = ("", ".raw", ".dat", ".img", ".bil", ".bip", ".bsq", ".bin", ".hyspex")
+REFERENCE = re.compile(r"(white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.*))?)?", re.I)
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    """A folder's files by their names in lower case."""
+    entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    return {e.name.lower(): e for e in entries if not is_clutter(e.name) and e.is_file()}
+
+
+def _beside(path: Path, names: list[str]) -> Path | None:
+    exact = (path.with_name(name) for name in names)
+    if found := next(filter(Path.is_file, exact), None):  # spares listing a large folder
+        return found
+    files = _files(path.parent)
+    return next((files[name.lower()] for name in names if name.lower() in files), None)
+
+
+def _stem(header: Path) -> str:
+    """The name of a scan: ``x`` for both ``x.hdr`` and ``x.raw.hdr``."""
+    inner = Path(header.stem)
+    return inner.stem if inner.suffix.lower() in DATA_SUFFIXES else inner.name
+
+
+def find_cubes(folder: Path) -> list[Path]:
+    """The headers of the scans in a folder and below it, without their references."""
+    if (folder / "capture").is_dir():  # its neighbours hold results and calibrations
+        return find_cubes(folder / "capture")
+    found = []
+    for entry in sorted(e for e in folder.iterdir() if not is_clutter(e.name)):
+        if entry.is_dir():
+            found += find_cubes(entry)
+        elif entry.suffix.lower() == ".hdr" and not REFERENCE.fullmatch(_stem(entry)):
+            found.append(entry)
+    return found
+
+
+def header_file(path: Path) -> Path:
+    """The header of a scan that is named by its header, its data file or its capture folder."""
+    if path.is_dir():
+        scans = find_cubes(path)
+        if len(scans) != 1:
+            raise InputError(f"{path}: holds {len(scans)} scans, not one. Name a .hdr file.")
+        return scans[0]
+    if not path.exists():
+        raise InputError(f"{path}: no such file.")
+    header = (
+        path
+        if path.suffix.lower() == ".hdr"
+        else _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])
+    )
+    if header is None:
+        raise InputError(f"{path}: no ENVI header. Put {path.stem}.hdr beside it.")
+    return header
+
+
+def data_file(header: Path) -> Path:
+    """The data file that belongs to a header."""
+    found = _beside(header, [header.stem + end + gz for gz in ("", ".gz") for end in DATA_SUFFIXES])
+    if found is None:
+        raise InputError(f"{header}: no data file. Put {header.stem}.raw, .dat or .img beside it.")
+    return found
+
+
+def reference_file(header: Path, shade: str) -> Path | None:
+    """A scan's "white" or "dark" reference: ``WHITEREF_<scan>``, or else one that scans share.
+
+    A shared reference is the only one of its shade in the scan's folder, or else in the one above.
+    """
+    for folder in (header.parent, header.absolute().parent.parent):
+        headers = {
+            _stem(f).lower(): f for f in _files(folder).values() if f.suffix.lower() == ".hdr"
+        }
+        matches = {file: REFERENCE.fullmatch(name) for name, file in headers.items()}
+        owners = {file: match[2] for file, match in matches.items() if match and match[1] == shade}
+        own = [file for file, owner in owners.items() if owner == _stem(header).lower()]
+        shared = [file for file, owner in owners.items() if owner not in headers]
+        if owners:
+            return own[0] if own else shared[0] if len(shared) == 1 else None
+    return None

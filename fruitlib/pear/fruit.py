@@ -1,0 +1,153 @@
+"""Finding the fruit in a scan, and cutting each out at one size and on one set of bands."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fruitlib.errors import InputError
+from fruitlib.imaging import frame
+from fruitlib.pear.correction import Corrected
+
+SIDE = 64
+MAX_BANDS = 56  # neighbouring bands say nearly the same, and averaging them lowers the noise
+MIN_PIXELS, DARKEST = 30, 0.02
+
+
+@dataclass(frozen=True)
+class Fruit:
+    """Reflectance (SIDE, SIDE, bands), the fruit's mask, and its box x0, y0, x1, y1 in the scan."""
+
+    spectra: np.ndarray
+    mask: np.ndarray
+    box: tuple[int, int, int, int]
+
+    def cut(self, image: np.ndarray) -> np.ndarray:
+        """This fruit's part of a mask of the whole scan."""
+        x0, y0, x1, y1 = self.box
+        return _resize(image[y0:y1, x0:x1].astype(np.float32)) > 0.5
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The bands that a model reads: their `centres`, in nm or, without wavelengths, by number."""
+
+    centres: tuple[float, ...]
+    in_nm: bool
+
+    @classmethod
+    def of(cls, scan: Corrected) -> "Bands":
+        """A scan's usable bands, averaged in runs until there are at most MAX_BANDS."""
+        own = np.sort(_positions(scan)[scan.usable])
+        runs = np.array_split(own, min(len(own), MAX_BANDS))
+        return cls(tuple(float(run.mean()) for run in runs), scan.cube.wavelengths is not None)
+
+    def mixing(self, scan: Corrected) -> np.ndarray:
+        """The weights (scan's bands, these bands) that resample a scan which covers these bands."""
+        if self.in_nm != (scan.cube.wavelengths is not None):
+            raise InputError(
+                f"{scan.cube}: it and the training scans must all have wavelengths, or none."
+            )
+        own, centres = _positions(scan), np.array(self.centres)
+        usable = np.flatnonzero(scan.usable)[np.argsort(own[scan.usable])]
+        step = float(np.median(np.diff(centres))) if len(centres) > 1 else 1
+        low, high = own[usable[[0, -1]]]
+        short = low > centres[0] + step / 2 or high < centres[-1] - step / 2
+        if short or (not self.in_nm and high > centres[-1] + step / 2):
+            raise InputError(
+                f"{scan.cube}: its bands run from {low:.0f} to {high:.0f}, but the model needs "
+                f"{centres[0]:.0f} to {centres[-1]:.0f}{' nm' * self.in_nm}. Train on such scans."
+            )
+        # Each band averages those of the scan that lie within it, or else interpolates.
+        within = np.abs(own[usable, None] - centres) < step / 2
+        between = np.array([np.interp(centres, own[usable], row) for row in np.eye(len(usable))])
+        weights = np.zeros((len(own), len(centres)), np.float32)
+        weights[usable] = np.where(within.sum(axis=0) > 1, within, between)
+        return weights / weights.sum(axis=0)
+
+
+def _positions(scan: Corrected) -> np.ndarray:
+    return np.arange(scan.shape[2]) if scan.cube.wavelengths is None else scan.cube.wavelengths
+
+
+def _mix(spectra: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted means of the bands that are not masked; NaN where all are."""
+    mixed = spectra @ weights
+    patchy = np.flatnonzero(np.isnan(mixed[:, 0]))
+    valid = np.isfinite(spectra[patchy])
+    total = valid @ weights
+    mixed[patchy] = (
+        np.where(valid, spectra[patchy], 0) @ weights / np.where(total > 0, total, np.nan)
+    )
+    return mixed
+
+
+def overview(scan: Corrected) -> np.ndarray:
+    """A picture (lines, samples, 3) of the mean reflectance in the long, middle and short bands."""
+    order = np.flatnonzero(scan.usable)[np.argsort(-_positions(scan)[scan.usable])]
+    weights = np.zeros((scan.shape[2], 3), np.float32)
+    for channel, bands in enumerate(np.array_split(np.repeat(order, 3), 3)):
+        weights[np.unique(bands), channel] = 1 / len(set(bands))
+    return np.nan_to_num(scan.image(3, lambda spectra: _mix(spectra, weights)))
+
+
+def find_fruit(picture: np.ndarray) -> list[tuple[tuple[int, int, int, int], np.ndarray]]:
+    """The box and mask of each piece of an `overview` that stands out from its frame, row by row.
+
+    There are none if the picture has no background, or nothing else.
+    """
+    background = np.median(frame(picture), axis=0)
+    distance = np.linalg.norm(picture - background, axis=2)
+    top = float(np.percentile(distance, 99.9)) + 1e-6
+    otsu, _ = cv2.threshold(cv2.convertScaleAbs(distance, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
+    # A cut under Otsu's keeps the dim rim; one under a third of the frame's level is mere shading.
+    differs = distance > max(0.6 * otsu * top / 255, np.linalg.norm(background) / 3, DARKEST)
+    outlines, _ = cv2.findContours(
+        differs.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    least = max(MIN_PIXELS, max(map(cv2.contourArea, outlines), default=0) / 5)
+    pieces = []
+    for outline in (outline for outline in outlines if cv2.contourArea(outline) >= least):
+        x, y, width, height = cv2.boundingRect(outline)
+        mask = np.zeros((height, width), np.uint8)
+        cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
+        pieces.append(((x, y, x + width, y + height), mask))
+    # A fruit is in the row of the highest one that reaches down past its middle.
+    boxes = [box for box, _ in pieces]
+    rows = {b: min(y0 for _, y0, _, y1 in boxes if y1 > (b[1] + b[3]) / 2) for b in boxes}
+    return sorted(pieces, key=lambda piece: (rows[piece[0]], piece[0][0]))
+
+
+def _resize(image: np.ndarray) -> np.ndarray:
+    how = cv2.INTER_AREA if min(image.shape[:2]) > SIDE else cv2.INTER_LINEAR
+    return cv2.resize(image, (SIDE, SIDE), interpolation=how).reshape(SIDE, SIDE, *image.shape[2:])
+
+
+def cut_out(
+    scan: Corrected, picture: np.ndarray, bands: Bands, background: bool = True
+) -> list[Fruit]:
+    """The fruit of a scan whose `overview` is `picture`. With no `background`, it is all one."""
+    weights, (lines, samples, count) = bands.mixing(scan), scan.shape
+    whole = ((0, 0, samples, lines), np.ones((lines, samples), np.uint8))
+    pieces = find_fruit(picture) if background else [whole] * int(picture.mean() > DARKEST)
+    if not pieces:
+        raise InputError(f"{scan.cube}: no fruit found.")
+    fruit = []
+    for (x0, y0, x1, y1), mask in pieces:
+        spectra = np.empty((y1 - y0, x1 - x0, weights.shape[1]), np.float32)
+        for top in range(y0, y1, 8):
+            block = scan.convert(
+                np.asarray(scan.cube.data[top : min(top + 8, y1), x0:x1]), slice(x0, x1)
+            )
+            spectra[top - y0 :][:8] = _mix(block.reshape(-1, count), weights).reshape(
+                len(block), x1 - x0, -1
+            )
+        # Saturated pixels take the fruit's typical spectrum, so that they pass for sound skin.
+        typical = np.ma.median(np.ma.masked_invalid(spectra[mask > 0]), axis=0).filled(0)
+        spectra = np.where(
+            np.isnan(spectra).any(axis=2, keepdims=True), typical * mask[..., None], spectra
+        ).astype(np.float32)
+        fruit.append(
+            Fruit(_resize(spectra), _resize(mask.astype(np.float32)) > 0.5, (x0, y0, x1, y1))
+        )
+    return fruit

@@ -1,0 +1,79 @@
+"""A trained method: it finds the fruit in a scan, and grades each."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from fruitlib.model import Classifier, Finding
+from fruitlib.pear.bruise import BruiseMap, whole_spectrum
+from fruitlib.pear.correction import Corrected
+from fruitlib.pear.fruit import Bands, Fruit, cut_out, overview
+from fruitlib.pear.stack import Stack, enlarged, flat
+
+Describer = Stack | BruiseMap | None
+SUSPECT = 3.5  # deviations of sound skin, from which a pixel is drawn as damaged
+
+
+def describe(describer: Describer, fruit: Sequence[Fruit]) -> np.ndarray:
+    """What a method learns from: component images, bruise spectra, or whole-fruit spectra."""
+    if isinstance(describer, Stack):
+        return np.array([describer.image(one) for one in fruit])
+    return np.array(
+        [describer.inspect(one)[1] if describer else whole_spectrum(one) for one in fruit]
+    )
+
+
+@dataclass(frozen=True)
+class Inspector:
+    """A method's `grader`, and all that it needs to prepare a scan as in training."""
+
+    method: str
+    bands: Bands
+    background: bool
+    describer: Describer
+    grader: Classifier
+
+    def grade(self, fruit: Sequence[Fruit]) -> np.ndarray:
+        """The scores (fruit, classes)."""
+        X = describe(self.describer, fruit)
+        return self.grader(enlarged(X, self.grader.width) if self.method == "resnet" else flat(X))
+
+    def examine(self, path: Path) -> Finding:
+        """Grade the fruit of the scan in a file, with the references that lie beside it."""
+        scan = Corrected(path, None, None)
+        picture = overview(scan)
+        fruit, defects = (
+            cut_out(scan, picture, self.bands, self.background),
+            np.zeros(scan.shape[:2], bool),
+        )
+        for one in fruit if isinstance(self.describer, BruiseMap) else []:
+            x0, y0, x1, y1 = one.box
+            score = self.describer.inspect(one)[0]  # type: ignore[union-attr]
+            defects[y0:y1, x0:x1] |= cv2.resize(score, (x1 - x0, y1 - y0)) > SUSPECT
+        image = cv2.convertScaleAbs(picture.clip(0), alpha=255)
+        return Finding(self.grade(fruit), image, defects, np.array([one.box for one in fruit]))
+
+    def save(self, folder: Path) -> dict:
+        """Write the grader as ONNX, and return the settings that `load` needs."""
+        return {
+            "bands": asdict(self.bands),
+            "background": self.background,
+            "describer": self.describer and asdict(self.describer),
+            "grader": self.grader.save(folder / f"{self.method}.onnx"),
+        }
+
+
+def load(folder: Path, method: str, settings: dict) -> Inspector:
+    """The inspector that `Inspector.save` wrote."""
+    describer: Describer = None
+    if fields := settings["describer"]:
+        arrays = {
+            name: values and np.array(values, int if name in ("bands", "numbers") else np.float32)
+            for name, values in fields.items()
+        }
+        describer = BruiseMap(**arrays) if "whitening" in arrays else Stack(**arrays)
+    grader = Classifier.load(folder / f"{method}.onnx", settings["grader"])
+    return Inspector(method, Bands(**settings["bands"]), settings["background"], describer, grader)

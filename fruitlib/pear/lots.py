@@ -1,0 +1,70 @@
+"""All the fruit of many scans, with a table that says where each came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fruitlib.data import Dataset
+from fruitlib.data.cubes import CubeLike
+from fruitlib.errors import InputError
+from fruitlib.pear.correction import Corrected
+from fruitlib.pear.fruit import Bands, Fruit, cut_out, find_fruit, overview
+
+
+@dataclass(frozen=True)
+class Lot:
+    """Fruit on common `bands`. For each, `table` has its scan's row and its `place` there.
+
+    `masked` is the share of values that were saturated or missing, judged from a few lines a scan.
+    """
+
+    fruit: list[Fruit]
+    table: pd.DataFrame
+    bands: Bands
+    background: bool
+    masked: float
+
+    def take(self, rows: Iterable[int]) -> list[Fruit]:
+        """Some of the fruit."""
+        return [self.fruit[row] for row in rows]
+
+
+def gather(
+    scans: pd.DataFrame,
+    cubes: Iterable[tuple[CubeLike, CubeLike | None, CubeLike | None]],
+    background: bool = True,
+) -> Lot:
+    """Cut out the fruit of each row of `scans`, given its scan, white and dark in `cubes`.
+
+    The first scan sets the bands. Every scan that cannot be used is named, and none is skipped.
+    """
+    fruit, rows, masked, errors, bands = [], [], [], [], None
+    for row, references in zip(scans.to_dict("records"), cubes, strict=True):
+        try:
+            scan = Corrected(*references)
+            bands = bands or Bands.of(scan)
+            found = cut_out(scan, overview(scan), bands, background)
+        except InputError as error:
+            errors.append(str(error))
+            continue
+        fruit += found
+        rows += [row | {"place": place} for place in range(len(found))]
+        masked.append(np.isnan(scan.sample).mean())
+    if errors or bands is None:
+        raise InputError(f"{len(errors)} scan(s) cannot be used.\n" + "\n".join(errors[:20]))
+    return Lot(fruit, pd.DataFrame(rows), bands, background, float(np.mean(masked)))
+
+
+def read_lot(data: Dataset, background: bool | None = None) -> Lot:
+    """The fruit of a data set. Unless told, it has a `background` if most scans show one."""
+    cubes = [(row.path, row.white or None, row.dark or None) for row in data.table.itertuples()]
+    if background is None:
+        # A dark bruise on a patch of skin passes for a fruit, so each class must show a background.
+        some = data.table.groupby("label").head(3)
+        shows = pd.Series(
+            [bool(find_fruit(overview(Corrected(*cubes[n])))) for n in some.index], some.index
+        )
+        background = bool(shows.groupby(some.label).mean().min() > 0.5)
+    return gather(data.table, cubes, background)

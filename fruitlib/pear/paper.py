@@ -1,0 +1,43 @@
+"""The paper's three models behind one interface, for the pages that compare them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fruitlib.data.splits import Split, grouped_folds
+from fruitlib.model import Classifier
+from fruitlib.pear.network import apply, train_head
+from fruitlib.pear.searches import SEARCHES
+from fruitlib.pear.stack import enlarged, flat
+from fruitlib.pretrained.backend import keras
+
+
+def inputs(images: np.ndarray, backbone: keras.Model) -> dict[str, np.ndarray]:
+    """Each model's rows for some component images. ResNet50 is frozen, so its rows are features."""
+    features = apply(backbone, enlarged(images, backbone.input_shape[1]))
+    return {"svm": flat(images), "knn": flat(images), "resnet": features}
+
+
+def train(model: str, X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Classifier:
+    """Train a model on its `inputs`, with any grid search on inner folds of the `groups`."""
+    count = int(y.max()) + 1
+    if model == "resnet":
+        top = train_head(X, y, count, seed)
+        return Classifier(count, X.shape[1], list(range(count)), lambda X: np.array(top(X)), top)
+    return Classifier.fit(SEARCHES[model](X, y, grouped_folds(y, groups, 3, seed))[0], X, y, count)
+
+
+def cross_validate(
+    rows: dict[str, np.ndarray],
+    y: np.ndarray,
+    groups: np.ndarray,
+    splits: Sequence[Split],
+    seed: int,
+) -> dict[str, np.ndarray]:
+    """Each model's decision for every row, from the split that tests it."""
+    decided = {model: np.full(len(y), -1) for model in rows}
+    for model, X in rows.items():
+        for learn, test in splits:
+            trained = train(model, X[learn], y[learn], groups[learn], seed)
+            decided[model][test] = trained(X[test]).argmax(axis=1)
+    return decided

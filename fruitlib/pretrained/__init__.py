@@ -1,0 +1,1 @@
+"""Networks trained on ImageNet by others: their weights, and their layers in Keras."""

@@ -1,0 +1,72 @@
+"""The tables of a part's verdicts page."""
+
+from pathlib import Path
+
+from fruitlib.files import read_json
+from fruitlib.report.intervals import Estimate
+from fruitlib.report.page import say, table
+from fruitlib.report.results import recorded
+from fruitlib.report.verdicts import read_claims
+
+
+def estimate(found: dict) -> Estimate:
+    """An Estimate, from its form in results."""
+    return Estimate(*(float("nan") if found[k] is None else found[k] for k in Estimate._fields))
+
+
+class Evidence:
+    """A study's claims, and the full edition's results: a build's own, or the recorded ones."""
+
+    def __init__(self, study: str, results: str = "") -> None:
+        self.claims = read_claims(study)
+        this_run = read_json(Path(results)) if results else None
+        fresh = this_run is not None and this_run["edition"] == "full"
+        self.full: dict = this_run if this_run and fresh else recorded(study)
+        self.quick = None if fresh else this_run
+        self.pages = self.full["pages"]
+
+    def gather(self, what: str, run: dict | None = None) -> list[dict]:
+        """The "effects" or "figures" of all pages."""
+        return [
+            item for page in (run or self.full)["pages"].values() for item in page.get(what, [])
+        ]
+
+    def banner(self, data: str, origin: str) -> None:
+        """Say which `data` the results come from, and when they were measured."""
+        if "commit" in self.full:
+            when = "Recorded on {date} at commit {commit}, with seed {seed}, on {machine}."
+        else:
+            when = "Measured in this build, with seed {seed}."
+        say(f"{data} {when.format(**self.full)}", "The full edition's results:", f"banner {origin}")
+
+    def show_verdicts(self, verdicts: dict[str, dict[str, str]]) -> None:
+        """Display each claim's verdict on each data set."""
+        table({
+            (f"{name}. {self.claims[name]['says']}", data): {"verdict": verdict}
+            for name, by_data in verdicts.items()
+            for data, verdict in by_data.items()
+        })  # fmt: skip
+
+    def show_checks(self) -> None:
+        """Display every check's difference, and this build's beside it if that is a quick one."""
+        rows: dict[tuple[str, str], dict[str, str]] = {}
+        runs = {"full edition": self.full} | ({"this quick run": self.quick} if self.quick else {})
+        for name, claim in self.claims.items():
+            for check, text in claim.get("checks", {}).items():
+                for column, run in runs.items():
+                    for found in self.gather("effects", run):
+                        if (found["claim"], found["check"]) == (name, check):
+                            row = rows.setdefault((f"{name}. {text}", found["data"]), {})
+                            row[column] = f"{estimate(found):+.2f}, n = {found['n']}"
+        table(rows)
+
+    def show_figures(self) -> None:
+        """Display the paper's own figures beside ours."""
+        ours = {
+            (found["claim"], found["figure"]): found["ours"] for found in self.gather("figures")
+        }
+        table({
+            f"{name}. {figure['what']}": {"the paper": figure["paper"], "ours": ours[name, key]}
+            for name, claim in self.claims.items()
+            for key, figure in claim.get("figures", {}).items()
+        })  # fmt: skip
