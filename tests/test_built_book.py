@@ -4,8 +4,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from fruitlib.files import SOURCES, cache_folder
+from fruitlib.studies import STUDIES
 
-PAGES = sorted((SOURCES / "_build" / "html").glob("walnut/*.html"))
+PAGES = sorted(page for study in STUDIES for page in SOURCES.glob(f"_build/html/{study}/*.html"))
 NOT_BUILT = pytest.param(None, marks=pytest.mark.skip(reason="run `make book` first"))
 
 

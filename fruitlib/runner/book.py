@@ -158,6 +158,8 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     toc = yaml.safe_load((source / "_toc.yml").read_bytes())
     absent = [{"glob": f"{study}/*"} for study in set(STUDIES) - {page.study for page in pages}]
     toc["parts"] = [part for part in toc["parts"] if part["chapters"][0] not in absent]
+    if absent:  # the prose pages link to every study
+        config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
     for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
         (source / name).write_text(yaml.safe_dump(content), encoding="utf-8")
     for page in pages:

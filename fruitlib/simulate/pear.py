@@ -86,8 +86,8 @@ def _pear(
     carotenoids, chlorophyll, water = amount(0.15, 0.08), amount(0.3, 0.15), amount(0.05, 0.02)
     brown, scatter = amount(0.25, 0.2, 5) + russet + 1.5 * lenticels, amount(0.1, 0.03, 5)
 
-    centre, reach = own.normal(0, 0.14, 2) + np.array([0, 0.15]), own.uniform(0.22, 0.36)
-    distance = np.hypot(u - centre[0], (v - centre[1]) * length) / reach
+    across, along = own.normal(0, 0.14), own.normal(0.15, 0.14)
+    distance = np.hypot(u - across, (v - along) * length) / own.uniform(0.22, 0.36)
     depth = ramp(-distance + 0.08 * Noise.draw(own, 9, 1, 12)(points), -1.25, -0.6)
     wet, browned = contrast * own.lognormal(0, 0.2) * own.lognormal(0, 0.15, 2) * STAGES[stage]
     scatter, brown = scatter / (1 + 0.29 * wet * depth), brown + 0.6 * browned * depth

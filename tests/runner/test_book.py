@@ -54,6 +54,7 @@ def step(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     shutil.copy(SOURCES / "_config.yml", tmp_path)
+    monkeypatch.delitem(book.STUDIES, "pear")
     monkeypatch.setattr(book, "SOURCES", tmp_path)
     monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
@@ -63,7 +64,7 @@ def step(tmp_path, monkeypatch):
 
 def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsys):
     def build():
-        status, said = main(["book", "--only", "walnut"]), capsys.readouterr()
+        status, said = main(["book"]), capsys.readouterr()
         page = (tmp_path / "_build/html/walnut/verdicts.html").read_text(encoding="utf-8")
         return status, said.out.count("ran walnut/"), page.split("The answer is ")[-1][:2], said.err
 

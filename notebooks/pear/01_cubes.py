@@ -1,0 +1,192 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The pear paper, and what a cube is
+#
+# A pear that was squeezed yesterday can look nearly sound, and be rotten in a week.
+# {cite:t}`wangpear` scanned pears with a *hyperspectral* camera, which records 224 colours where
+# an ordinary one records three. From the scans, a neural network said whether a pear was sound, or
+# had been bruised 24 or 48 hours before.
+#
+# **Aims:** know the paper's method and claims; read an ENVI file with nothing but NumPy; look at a
+# scan as images and as spectra. **Time:** 20 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # quick or full
+seed = 0
+real = False  # also use the public scan, which is downloaded
+
+# %% tags=["hide-input"]
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import ndimage
+
+from fruitlib import report
+from fruitlib.data import PUBLIC, fetch, load, read_cube, read_outlines
+from fruitlib.pear import reflectance
+
+report.start_page()
+pears = load("simulated-pear", budget, seed, cubes=True)
+report.banner(pears)
+if real:
+    report.say(f"one scan of a maize kernel. {PUBLIC['maize'].credit}.", "Public:", "banner public")
+
+# %% [markdown]
+# ## The method, and five claims
+#
+# The authors scanned 80 pears, six at a time, before a 5 mm squeeze and on the two days after it.
+# They corrected each scan with a white and a dark reference, and reduced its 224 bands to a few by
+# principal component analysis (PCA). Three components, stacked like red, green and blue, went to
+# three classifiers. Each of these steps has a chapter here.
+
+# %% tags=["hide-input"]
+report.table({name: {"claim": claim["says"]} for name, claim in report.read_claims("pear").items()})
+
+# %% [markdown]
+# The paper's scans are not public, and we found no other labelled scans of bruised fruit. **Every
+# verdict in this part rests on simulation.** Our pears absorb light where real ones do, and a
+# bruise first scatters less light and then browns. How fast it does so is our own estimate. Our
+# scans are also smaller: 216×112 pixels, against the paper's 1198×512. And our copy of the paper
+# has its text but no figures or tables.
+#
+# ## A header, and a file of bare numbers
+#
+# The camera sees one line of the tray at a time, and spreads each of its pixels into a spectrum. As
+# the tray moves, the lines pile up into a *cube* with three axes: lines, samples (places along the
+# line) and bands. ENVI's format keeps the numbers in one file, and says what they mean in another.
+
+# %%
+row = pears.table.query("label == '24 h'").iloc[0]
+header = Path(row.path)
+print(header.read_text()[:240], "...")
+
+# %% [markdown]
+# Data type 12 is an unsigned 16-bit integer, and byte order 0 puts its low byte first. The
+# *interleave* says in which order the three axes are laid out in the file.
+
+# %% tags=["hide-input"]
+line, sample, band = np.indices((2, 4, 3))
+ORDERS = {
+    "BIL: line, band, sample": (0, 2, 1),
+    "BIP: line, sample, band": (0, 1, 2),
+    "BSQ: band, line, sample": (2, 0, 1),
+}
+_, axes = plt.subplots(3, 1, figsize=(8, 2.3))
+for ax, (name, order) in zip(axes, ORDERS.items(), strict=True):
+    for place, (a, b, c) in enumerate(
+        zip(*(x.transpose(order).ravel() for x in (line, sample, band)), strict=True)
+    ):
+        ax.bar(place, 1, 0.94, color=["#9fd0f0", "#f5c9a0", "#a5dcc8"][c])
+        ax.text(place, 0.5, f"{a},{b}", ha="center", va="center", size=8)
+    ax.set_title(name, loc="left")
+    ax.set_axis_off()
+report.show(
+    "A cube of two lines, four samples and three bands, in the three interleaves.",
+    "Each box is one number in the file. Its colour is the band, and its text the line and sample. "
+    "A line-scan camera writes BIL, because it finishes one line before it sees the next.",
+)
+
+# %% [markdown]
+# So reading a cube is one reshape and one transpose. With the wrong interleave the reshape still
+# succeeds, and gives nonsense without any error.
+
+# %%
+numbers = np.fromfile(header.with_suffix(".raw"), "<u2")
+right = numbers.reshape(216, 224, 112).transpose(0, 2, 1)  # as BIL
+wrong = numbers.reshape(224, 216, 112).transpose(1, 2, 0)  # as BSQ
+
+# %% [markdown]
+# `read_cube` follows the header, refuses what it cannot be sure of, and reads from disk only the
+# part that you index. That matters for real scans, which run to gigabytes.
+
+# %%
+cube = read_cube(header)
+assert np.array_equal(cube.data, right)
+
+
+def band_at(nm: float) -> int:
+    return np.abs(cube.wavelengths - nm).argmin()
+
+
+# %% [markdown]
+# ## A cube is a stack of images
+
+# %% tags=["hide-input"]
+SHOWN = [480, 550, 675, 800, 970]
+images = [cube.data[..., band_at(nm)] for nm in SHOWN]
+report.pictures([*images, wrong[..., 100]], [*(f"{nm} nm" for nm in SHOWN), "read as BSQ"])
+report.show(
+    "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
+    "band.",
+    "Each pear has two glints from the lamps. The bruise is a faint patch between them.",
+)
+
+# %% [markdown]
+# ## A cube is also a grid of spectra
+#
+# Average the pixels of one bruise, and those of the sound skin around it. The raw counts mostly
+# show the lamp and the sensor. The [next chapter](02_correction.ipynb) divides those out to give
+# *reflectance*, the share of the light that the pear sends back.
+
+# %%
+bruises, _ = ndimage.label(read_outlines(row.outlines, ["bruise"], cube.shape))
+bruise = bruises == 1
+around = ndimage.binary_dilation(bruise, iterations=5) & ~ndimage.binary_dilation(
+    bruise, iterations=2
+)
+values = {"raw counts": cube.data, "reflectance": reflectance(cube)}
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(1, 2, figsize=(8, 2.9))
+for ax, (name, data) in zip(axes, values.items(), strict=True):
+    for label, mask in {"skin around it": around, "bruise": bruise}.items():
+        ax.plot(cube.wavelengths, np.nanmedian(data[mask], axis=0), label=label)
+    ax.set(xlabel="wavelength (nm)", ylabel=name, ylim=(0, None))
+for name, nm, height in [
+    ("carotenoids", 485, 0.05),
+    ("chlorophyll", 675, 0.22),
+    ("water", 965, 0.38),
+]:
+    axes[1].text(nm, height, name, ha="center")
+axes[0].legend()
+report.show(
+    "The spectrum of a bruise and of the skin around it.",
+    "The dips are where pigments and water absorb. The bruise has no dip of its own: it is a "
+    "little "
+    "darker everywhere, by about as much as shading could make it.",
+)
+
+# %% [markdown] tags=["real-only"]
+# ## A real scan
+#
+# This maize kernel was scanned by another camera, with 580 bands. Its header gives no byte order,
+# though ENVI's documentation requires one. Such gaps are common, and `read_cube` then takes the
+# order of nearly every present-day computer.
+
+# %% tags=["hide-input", "real-only"]
+if real:
+    maize = read_cube(fetch("maize") / "img")
+    _, (left, right) = plt.subplots(1, 2, figsize=(8, 2.7), width_ratios=[2, 3])
+    left.imshow(maize.data[..., 290])
+    left.set(xlabel="sample", ylabel="line", title=f"{maize.wavelengths[290]:.0f} nm")
+    for number, (name, (y, x)) in enumerate({"kernel": (15, 21), "background": (2, 2)}.items()):
+        left.plot(x, y, "o", color=f"C{number}")
+        right.plot(maize.wavelengths, maize.data[y, x], linewidth=0.8, label=name)
+    right.set(xlabel="wavelength (nm)", ylabel="raw counts")
+    right.legend()
+    report.show("One band and two raw spectra of a real scan.", f"Data: {PUBLIC['maize'].credit}.")
+
+# %% [markdown]
+# ## Recap
+#
+# - A cube has lines, samples and bands. The header says how they lie in the file.
+# - Fix a band and you have an image; fix a pixel and you have a spectrum.
+# - Raw counts say more about the lamp than about the fruit.

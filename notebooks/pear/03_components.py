@@ -1,0 +1,259 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Principal components
+#
+# Neighbouring bands say nearly the same thing, so 224 of them hold only a handful of independent
+# facts. Principal component analysis (PCA) finds those. The paper reports that eight components
+# hold 99% of the variance, and that the bruise shows in the fourth to the sixth.
+#
+# **Aims:** compute PCA from a covariance matrix; read component images and loadings; see why "PC4"
+# names nothing in particular. This tests P1 and P2. **Time:** 30 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # quick or full
+seed = 0
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+
+from fruitlib import report
+from fruitlib.data import load, read_outlines
+from fruitlib.pear import principal_images, reflectance
+from fruitlib.pear.correction import Corrected
+from fruitlib.pear.fruit import find_fruit, overview
+from fruitlib.pear.lots import gather
+from fruitlib.pear.stack import Stack, telling
+from fruitlib.simulate.pear import WAVELENGTHS, trays
+
+report.start_page()
+pears = load("simulated-pear", budget, seed, cubes=True)
+report.banner(pears)
+NAMES = [f"PC{k}" for k in range(1, 9)]
+
+# %% [markdown]
+# As in the paper, we work on one pear's crop at a time, with all its bands and some background.
+
+
+# %%
+def crops(row: pd.Series) -> list[dict]:
+    cube, found = reflectance(row.path), []
+    bruise = read_outlines(row.outlines, ["bruise"], cube.shape) > 0
+    for place, ((x0, y0, x1, y1), mask) in enumerate(
+        find_fruit(overview(Corrected(cube, None, None)))
+    ):
+        box, inner = np.s_[y0:y1, x0:x1], ndimage.binary_erosion(mask, iterations=3)
+        skin = inner & ~ndimage.binary_dilation(bruise[box], iterations=2)
+        pear = f"{row.group} {place}"
+        found.append({"cube": cube[box].copy(), "bruise": bruise[box], "skin": skin, "pear": pear})
+    return found
+
+
+bruised = [
+    crop for _, row in pears.table.query("label != 'sound'").iterrows() for crop in crops(row)
+]
+cube = bruised[0]["cube"]
+
+# %% [markdown]
+# ## PCA in four lines
+#
+# Treat each pixel as a point with 224 coordinates. The *covariance* matrix says how the bands vary
+# together. Its eigenvectors, the *loadings*, are the directions in which the points spread, and its
+# eigenvalues say how far. A pixel's *score* is its position along one of those directions.
+
+# %%
+valid = np.isfinite(cube).all(axis=2)  # saturated pixels stay out
+centred = cube[valid] - cube[valid].mean(axis=0, dtype=float)
+variances, loadings = np.linalg.eigh(centred.T @ centred / len(centred))
+variances, loadings = variances[::-1], loadings[:, ::-1]
+scores = centred @ loadings[:, :8]
+
+# %% [markdown]
+# The covariance is a sum over pixels, so it can be built a few lines at a time. `principal_images`
+# does that straight from the raw file, and so [never holds a whole scan](../speed.md). It must
+# agree, up to each component's sign.
+
+# %%
+found = principal_images(cube)
+assert np.allclose(np.abs(found.scores[valid]), np.abs(scores), atol=0.01)
+assert np.allclose(found.explained, variances[:8] / variances.sum(), atol=1e-5)
+
+
+# %% tags=["hide-input"]
+def stretched(crop: dict, image: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(image).clip(
+        *np.nanpercentile(image[crop["skin"] | crop["bruise"]], [1, 99])
+    )
+
+
+titles = [f"{name}: {share:.3%}" for name, share in zip(NAMES, found.explained, strict=True)]
+axes = report.pictures([stretched(bruised[0], found.scores[..., k]) for k in range(8)], titles, 4)
+for ax in axes:
+    ax.contour(bruised[0]["bruise"], [0.5], colors="C4", linewidths=0.8)
+report.show(
+    "The first eight component images of a bruised pear, with each one's share of the variance.",
+    "The true bruise is outlined. PC1 is brightness. The next few are pigments and glints, and the "
+    "last are mostly noise.",
+)
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(2, 4, sharex=True, sharey=True, figsize=(8, 3.2))
+for ax, name, loading in zip(axes.flat, NAMES, found.loadings, strict=True):
+    ax.axhline(0, color="0.8")
+    ax.plot(WAVELENGTHS, loading, linewidth=0.9)
+    ax.set_title(name)
+plt.gcf().supxlabel("wavelength (nm)", size=9)
+plt.gcf().supylabel("loading", size=9)
+report.show(
+    "The loadings: how much each band adds to each component.",
+    "PC1 is the pear's own spectrum. A spike at 675 nm is chlorophyll. Ragged loadings at the "
+    "ends of "
+    "the range are noise, from where the lamp is weak.",
+)
+
+# %% [markdown]
+# ## P1: 99% is easy to reach
+
+# %%
+each = [principal_images(crop["cube"]) for crop in bruised]
+boot = report.Bootstrap([crop["pear"] for crop in bruised])
+held = 100 * np.array([result.explained.cumsum() for result in each])
+effects = [report.effect("P1", "variance", pears, boot, boot.mean(held[:, 7]) - 99)]
+report.quote(
+    eight=report.Estimate.of(boot.mean(held[:, 7])), one=held[:, 0].mean(), crops=len(each)
+)
+
+# %% [markdown]
+# Over {glue:text}`crops` crops, eight components hold {glue:text}`eight` percent of the variance.
+# But the first alone holds {glue:text}`one` percent, since a bright pear lies on a dark tray.
+# Variance measures what is large, not what is useful, and the bruise hides in the remainder.
+#
+# ## A basis for each pear, or one for all
+#
+# The paper does not say whether PCA is fitted to each pear or once. Fitted to each, it gives each
+# pear its own directions. A direction and its opposite are equally good, so the sign is arbitrary.
+# And two directions with similar variance can swap places, or mix.
+
+# %%
+shared = principal_images(np.concatenate([c["cube"].reshape(-1, 1, 224)[::9] for c in bruised]))
+likeness = np.array([result.loadings @ shared.loadings.T for result in each])  # cosines
+
+# %% tags=["hide-input"]
+rows = [
+    [r.scores[..., 3] for r in each[:6]],
+    [(c["cube"] - shared.mean) @ shared.loadings[3] for c in bruised[:6]],
+]
+report.pictures(
+    [stretched(crop, image) for row in rows for crop, image in zip(bruised, row, strict=False)],
+    [f"pear {n + 1}, {basis}" for basis in ("own", "shared") for n in range(6)],
+    columns=6,
+)
+report.show(
+    "PC4 of six bruised pears, on each pear's own basis (top) and on a shared one (bottom).",
+    "On its own basis, the same component can mean something else in every pear.",
+)
+
+# %% tags=["hide-input"]
+figure, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.3))
+for number, ax in enumerate(axes):
+    picture = ax.imshow(
+        likeness[number, :6, :6], cmap="RdBu_r", clim=(-1, 1), extent=(0.5, 6.5, 6.5, 0.5)
+    )
+    ax.set(title=f"pear {number + 1}", xlabel="shared component", xticks=range(1, 7))
+axes[0].set_ylabel("own component")
+figure.colorbar(picture, ax=axes, label="cosine", shrink=0.8)
+report.show(
+    "How each pear's own components line up with the shared ones.",
+    "Perfect agreement would be a red diagonal. Blue on the diagonal is a flipped sign, and colour "
+    "off it is a swap or a mixture.",
+)
+nearest = np.abs(likeness[:, 3:6]).argmax(axis=2) == [3, 4, 5]
+report.quote(
+    kept=f"{nearest.all(axis=1).mean():.0%}",
+    flipped=f"{np.mean(likeness[:, range(8), range(8)][:, 1:6] < 0):.0%}",
+)
+
+# %% [markdown]
+# PC4 to PC6 are each nearest to their shared namesakes in only {glue:text}`kept` of the crops.
+# Among PC2 to PC6, {glue:text}`flipped` point the opposite way, although `principal_images` fixes
+# signs by a rule. A classifier needs channels that keep their meaning, so our reading is one
+# shared basis.
+#
+# ## P2: where the bruise is
+#
+# *Separation* is the gap between the mean scores of bruise and sound skin, in units of their
+# spread. From about 1, a patch is plain to see.
+
+
+# %%
+def separation(crop: dict, scores: np.ndarray) -> np.ndarray:
+    a, b = scores[crop["bruise"]], scores[crop["skin"]]
+    gap = np.abs(np.nanmean(a, axis=0) - np.nanmean(b, axis=0))
+    return gap / np.sqrt((np.nanvar(a, axis=0) + np.nanvar(b, axis=0)) / 2)
+
+
+own = np.array([separation(c, r.scores) for c, r in zip(bruised, each, strict=True)])
+common = np.array([separation(c, c["cube"] @ shared.loadings.T) for c in bruised])
+middle, others = own[:, 3:6], own[:, [0, 1, 2, 6, 7]]
+checks = {"shows": middle.max(axis=1) - 1, "there": middle.mean(axis=1) - others.mean(axis=1)}
+effects += [report.effect("P2", name, pears, boot, boot.mean(v)) for name, v in checks.items()]
+
+# %% tags=["hide-input"]
+bases = {"each pear's own basis": own, "shared basis": common}
+series = {
+    b: {n: report.Estimate.of(boot.mean(v[:, k])) for k, n in enumerate(NAMES)}
+    for b, v in bases.items()
+}
+report.dots(series, "separation of bruise from sound skin").set_xlim(left=0)
+report.show("How clearly each component shows the bruise.", "The paper's three are PC4 to PC6.")
+report.quote(clearest=NAMES[own.mean(axis=0).argmax()])
+report.record(effects=effects)
+
+# %% [markdown]
+# On their own bases, our pears show the bruise best in {glue:text}`clearest`. Which component that
+# is depends on what else varies, such as glints, chlorophyll and noise, so it cannot be carried
+# from one laboratory to another.
+#
+# ## Choosing three without outlines
+#
+# Real scans come with labels, not true masks. So ask of each shared component how well its most
+# unusual patch tells the classes apart, and keep the best three. We do this on a *pilot* batch of
+# other pears, so that the choice owes nothing to those that we test later.
+
+# %% tags=["remove-input"]
+report.source(telling)
+
+# %%
+pilot = gather(*trays(18, seed + 1000))
+stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
+report.quote(chosen=", ".join(NAMES[k] for k in stack.numbers))
+
+# %% tags=["hide-input"]
+shown = pilot.table.query("group == 'tray00' and place < 2").sort_values("place", kind="stable")
+report.pictures(
+    [stack.image(one) for one in pilot.take(shown.index)],
+    [f"pear {r.place + 1}\n{r.label}" for r in shown.itertuples()],
+)
+report.show(
+    "The paper's feature image: three components as red, green and blue, on a masked background.",
+    "Each pear is centred on its own median, as a PCA of that pear alone would centre it.",
+)
+
+# %% [markdown]
+# This picks {glue:text}`chosen`. (These pears have 56 averaged bands, so their later components
+# differ somewhat from those above.)
+#
+# ## Recap
+#
+# - PCA orders directions by variance, and knows nothing of bruises.
+# - Components fitted image by image change in sign and order. Share one basis.
+# - Find the useful components from your own data.

@@ -1,0 +1,265 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The experiment
+#
+# Six methods grade the same fruit from hyperspectral scans.
+#
+# - **svm**, **knn** and **resnet** are the paper's. Three principal components are stacked into an
+#   image, which goes to a support vector machine, to k nearest neighbours, or to a frozen ResNet50
+#   with a new head.
+# - **better** compares each pixel with its own fruit, and grades the most suspect patch.
+# - **four_bands** does the same with four bands alone, as a cheap camera could.
+# - **spectrum** uses the whole fruit's spectrum. It suits changes to the whole fruit, but it also
+#   sees any change in the lamp.
+#
+# Every score comes from fruit that the method had not seen.
+
+# %% [markdown] tags=["book-only"]
+# This notebook takes any labelled scans, and `fruitlib run pear` turns it into a report.
+#
+# **Aims:** fit every step inside the training fruit; compare methods on the same folds.
+# **Time:** 15 minutes.
+
+# %% tags=["parameters"]
+data = "simulated-pear"  # a built-in set, a folder or an index table
+budget = "quick"  # quick or full
+seed = 0
+folds = 0  # 0: two with the quick budget, five with the full one
+sound = ""  # the class without defects, if it is not called good, sound, ok or the like
+background = "auto"  # "yes": find the fruit in each scan; "no": each scan is all fruit
+model_folder = ""  # where to save the trained methods; empty: nowhere
+
+# %% tags=["hide-input"]
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fruitlib import report
+from fruitlib.data import evaluation_folds, grouped_folds, load, sound_class
+from fruitlib.errors import UsageError
+from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.pear import paper
+from fruitlib.pear.bruise import BruiseMap, choose_bands
+from fruitlib.pear.inspector import Inspector, describe
+from fruitlib.pear.lots import read_lot
+from fruitlib.pear.network import NetworkClassifier
+from fruitlib.pear.stack import Stack, with_flips
+from fruitlib.pretrained import resnet
+
+report.start_page()
+BACKGROUNDS = {"auto": None, "yes": True, "no": False}
+if background not in BACKGROUNDS:
+    raise UsageError(f"The parameter background is auto, yes or no, not '{background}'.")
+usual_folds, size = {"quick": (2, 64), "full": (5, 128)}[budget]
+backbone = resnet.backbone(size)
+
+# %% [markdown]
+# ## The scans
+
+# %% tags=["answer"]
+dataset = load(data, budget, seed, cubes=True)
+report.banner(dataset)
+
+# %%
+scan_splits = evaluation_folds(dataset.table, folds or usual_folds, seed)
+lot = read_lot(dataset, BACKGROUNDS[background])
+fruit = lot.table
+y, classes = pd.factorize(fruit.label, sort=True)
+classes, groups = list(classes), fruit.group.to_numpy(str)
+sound = sound_class(classes, sound)
+# The fruit of one scan share its light, so they stay together, with their whole group.
+tests = [np.isin(groups, dataset.table.group[test]) for _, test in scan_splits]
+splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+
+# %% tags=["hide-input"]
+centres, unit = np.array(lot.bands.centres), " nm" if lot.bands.in_nm else " (band numbers)"
+notes = [
+    *dataset.notes,
+    "Each fruit was cut out of its scan, and takes the scan's label." if lot.background
+    else "The scans show no background, so each is taken whole as one fruit.",
+    f"The methods read {len(centres)} bands from {centres[0]:.0f} to {centres[-1]:.0f}{unit}. "
+    f"About {lot.masked:.2%} of the values were saturated or missing, and were masked.",
+]  # fmt: skip
+if sound is None:
+    notes.append("No class is known to be sound. Name one with -p sound NAME to sharpen the maps.")
+report.table(
+    fruit.groupby("label").agg(
+        scans=("name", "nunique"), fruit=("name", "size"), groups=("group", "nunique")
+    )
+)
+for note in notes:
+    report.say(note)
+
+# %% [markdown]
+# ## Training
+#
+# The basis, its three components, the bruise filter, the four bands and every grid search are
+# fitted anew on each fold's training fruit.
+
+
+# %%
+def train_papers(rows: np.ndarray) -> dict[str, Inspector]:
+    stack = Stack.fit(lot.take(rows), y[rows])
+    inputs = paper.inputs(with_flips(describe(stack, lot.take(rows)), seed), backbone)
+    twice = np.tile(rows, 2)
+    graders = {
+        name: paper.train(name, X, y[twice], groups[twice], seed) for name, X in inputs.items()
+    }
+    graders["resnet"] = NetworkClassifier.of(backbone, graders["resnet"].estimator)
+    return {n: Inspector(n, lot.bands, lot.background, stack, g) for n, g in graders.items()}
+
+
+def train_linear(name: str, describer: BruiseMap | None, rows: np.ndarray) -> Inspector:
+    model = LogisticRegression(C=0.3, class_weight="balanced", max_iter=2000)
+    if describer is None:  # the classes may differ in a direction of very little variance
+        model = make_pipeline(StandardScaler(), model.set_params(C=30))
+    grader = Classifier.fit(model, describe(describer, lot.take(rows)), y[rows], len(classes))
+    return Inspector(name, lot.bands, lot.background, describer, grader)
+
+
+def train(rows: np.ndarray) -> dict[str, Inspector]:
+    some, is_sound = lot.take(rows), fruit.label.to_numpy()[rows] == sound
+    full = BruiseMap.fit(some, is_sound)
+    bands = choose_bands(describe(full, some) @ np.linalg.inv(full.whitening), y[rows], 4)
+    maps = {"better": full, "four_bands": BruiseMap.fit(some, is_sound, bands), "spectrum": None}
+    return {name: train_linear(name, m, rows) for name, m in maps.items()} | train_papers(rows)
+
+
+# %%
+def cross_validate(splits: list) -> tuple[dict[str, pd.DataFrame], dict[str, Inspector]]:
+    """Each method's scores for every tested fruit, and the methods of the last fold."""
+    scores = {}
+    for learn, test in splits:
+        methods = train(learn)
+        for name, method in methods.items():
+            scores.setdefault(name, []).append(
+                pd.DataFrame(method.grade(lot.take(test)), test, classes)
+            )
+    return {name: pd.concat(parts).sort_index() for name, parts in scores.items()}, methods
+
+
+scores, kept = cross_validate(splits)
+if len(splits) == 1:  # a given test split: choose the method without it
+    learn = splits[0][0]
+    inner = grouped_folds(y[learn], groups[learn], 3, seed)
+    checked, _ = cross_validate([(learn[a], learn[b]) for a, b in inner])
+else:
+    checked, kept = scores, train(np.arange(len(fruit)))
+validation = {
+    name: (s.idxmax(axis=1) == fruit.label[s.index]).groupby(fruit.label).mean().mean()
+    for name, s in checked.items()
+}
+
+# %% [markdown] tags=["answer"]
+# ## The result
+#
+# *Balanced accuracy* is the mean, over the classes, of the share of fruit graded correctly.
+# Brackets hold 95% intervals, found by resampling whole groups.
+
+# %% tags=["answer", "hide-input"]
+tested = fruit.loc[scores["better"].index]
+decided = {name: s.idxmax(axis=1).to_numpy() for name, s in scores.items()}
+rival = max(["resnet", "svm", "knn"], key=validation.get)
+results = report.answer(dataset, tested, decided, validation, rival, seed)
+report.say(
+    report.protocol(len(splits), seed, budget)
+    + " The same folds also choose the best of the six, which flatters its score a little."
+    * (len(splits) > 1)
+)
+few = centres[kept["four_bands"].describer.bands]
+report.say(f"The four bands are {', '.join(f'{band:.0f}' for band in few)}{unit}.")
+if results["best"] == "spectrum":
+    report.say(
+        "If the classes were scanned on different days or under different settings, the whole "
+        "spectrum "
+        "may have learnt that, and not the fruit.",
+        "Take care.",
+    )
+
+# %% [markdown]
+# ## Where the methods go wrong
+#
+# Each row is a true class, and counts the grades that its test fruit were given.
+
+# %% tags=["hide-input"]
+report.confusion(
+    tested.label,
+    {name: decided[name] for name in dict.fromkeys([results["best"], "better", rival])},
+    classes,
+)
+
+# %% [markdown]
+# The best method gave these fruit's true class its lowest scores. Look for wrong labels among
+# them. Below each fruit, in false colour, is the saved model's map of its suspect patches.
+
+# %% tags=["hide-input"]
+best = scores[results["best"]]
+worst = best.index[np.argsort(best.to_numpy()[range(len(best)), y[best.index]])[:4]]
+thirds = np.linspace(len(centres) - 1, 0, 7).astype(int)[1::2]
+pictures = [one.spectra[..., thirds] * one.mask[..., None] for one in lot.take(worst)]
+maps = [
+    colormaps["magma"](kept["better"].describer.inspect(one)[0] / 10)[..., :3]
+    for one in lot.take(worst)
+]
+captions = [
+    f"{fruit.name[r]}, fruit {fruit.place[r] + 1}\nlabelled {fruit.label[r]}, graded "
+    f"{best.loc[r].idxmax()}"
+    for r in worst
+]
+for images, texts in [(pictures, captions), (maps, ["its map"] * len(maps))]:
+    report.gallery([(255 * image.clip(0, 1)).astype(np.uint8) for image in images], texts)
+
+# %% [markdown]
+# ## Grading new scans
+#
+# `fruitlib run` saves all six methods beside its report. With that folder as `DIR`,
+#
+# ```
+# fruitlib predict DIR SCANS --out grades.csv
+# ```
+#
+# grades each fruit with the method that did best on validation data. Keep each raw scan's
+# references beside it.
+
+# %%
+if model_folder:
+    save_model(Path(model_folder), "pear", kept, results["best"], classes, sound)
+    for name, method in kept.items():  # the saved methods must answer as the trained ones do
+        mirrored = [
+            replace(f, spectra=f.spectra[::-1, ::-1], mask=f.mask[::-1, ::-1])
+            for f in lot.fruit[:6]
+        ]
+        gaps = load_model(model_folder, name).method.grade(mirrored) - method.grade(mirrored)
+        assert np.abs(gaps).max() < 0.02, name
+
+# %% tags=["remove-cell"]
+each = {column: tested[column] for column in ("name", "place", "group", "label")} | decided
+report.record(
+    **results,
+    data={"name": dataset.name, "origin": dataset.origin, "classes": classes, "notes": notes},
+    budget=budget,
+    seed=seed,
+    folds=len(splits),
+    four_bands=few,
+    fruit=each if dataset.origin != "simulated" else {},
+)
+
+# %% [markdown] tags=["book-only"]
+# ## Recap
+#
+# - Everything that learns, even PCA, learns inside the training fruit.
+# - The intervals here resample trays, so they are wider than those that resample pears.
+# - Four well-chosen bands can be tested before anyone builds the camera.

@@ -1,0 +1,91 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Verdicts on the pear paper
+#
+# This page reads what the earlier chapters measured, and applies rules that were fixed before the
+# run. **All of it rests on simulation**, so a claim can be *seen* or *not seen*, but neither
+# confirmed nor refuted for real pears.
+#
+# **Aims:** go from an interval to a verdict; know how far a simulator can take you. **Time:** 10
+# minutes.
+
+# %% tags=["parameters", "hide-input"]
+results = ""  # the results of a build; empty: judge the recorded full edition
+
+# %% tags=["hide-input"]
+from fruitlib import report
+from fruitlib.report import estimate
+
+report.start_page()
+evidence = report.Evidence("pear", results)
+evidence.banner("simulated pears.", "simulated")
+
+# %% [markdown]
+# ## The verdicts
+#
+# Each claim has *checks*: differences that are positive if the paper is right. A claim is **seen**
+# if the interval of every check lies above zero, and **not seen** if that of any check lies below.
+# Otherwise it is **inconclusive**. A score on the authors' own pears is **not comparable**.
+
+# %%
+verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+evidence.show_verdicts(verdicts)
+
+# %% [markdown]
+# WORDS
+#
+# ## The evidence
+#
+# A claim can fail on one check and pass the others; n counts pears.
+
+# %% tags=["hide-input"]
+evidence.show_checks()
+
+# %% [markdown]
+# The paper's accuracies {cite:p}`wangpear` stand beside ours below. Ours follow from a bruise
+# contrast that we chose, so the gap between the columns means nothing.
+
+# %% tags=["hide-input"]
+evidence.show_figures()
+
+# %% [markdown]
+# ## The paper's models against the better way
+
+# %% tags=["hide-input"]
+experiment = evidence.pages["experiment"]
+scores = experiment["balanced_accuracy"]
+ranked = sorted(experiment["validation"], key=lambda name: -scores[name]["value"])
+ax = report.dots({"": {name: estimate(scores[name]) for name in ranked}}, "balanced accuracy")
+ax.axvline(scores["baseline"], color="grey")
+ax.set_xlim(0.2, 1)
+report.show(
+    f"The experiment's six methods on {experiment['test']['size']}.",
+    f"The better way leads the best of the paper's three by {estimate(scores['gain']):.2f}. The "
+    "grey line is chance.",
+)
+report.record(verdicts=verdicts)
+
+# %% [markdown]
+# ## Obstacles
+#
+# - We found no public scans of bruised fruit, and no published curve of how a pear's bruise
+#   changes over two days. Telling 24 hours from 48 rests on our own estimate of that.
+# - The text does not say whether PCA is fitted once, how the mask is made, or how the network is
+#   tuned.
+# - Our pears are about 45 pixels wide, and the paper's crops are 220. A network may gain from
+#   detail that ours lack.
+# - The percentages in the paper's confusion matrices cannot all come from one test set, so its
+#   three models seem to have been tested on different images.
+#
+# ## Recap
+#
+# - A simulator can show that a design *could* mislead, as with the drifting lamp. It cannot show
+#   that it did.
+# - Claims about which component or which model is best depend on the data. Test them on yours.
