@@ -20,6 +20,7 @@ lint: $(READY) ## Check style and types
 
 bench: $(READY) ## Time fruitlib beside its peers
 	$(BIN)/python benchmarks/segment.py
+	$(BIN)/python benchmarks/components.py
 
 sync: $(READY) ## Write each notebook's .ipynb twin from its script
 	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py

@@ -11,5 +11,6 @@ parts:
     chapters:
       - file: building
       - file: own-data
+      - file: own-scans
       - file: speed
       - file: references

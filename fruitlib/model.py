@@ -50,7 +50,7 @@ class Classifier:
         """Write the estimator as ONNX."""
         from skl2onnx import to_onnx
 
-        from fruitlib import svm_export  # noqa: F401  (it teaches skl2onnx our SVM)
+        from fruitlib import converters  # noqa: F401  (importing registers them)
 
         row, opsets = np.zeros((1, self.width), np.float32), {"": 17, "ai.onnx.ml": 3}
         graph = to_onnx(self.estimator, row, options={"zipmap": False}, target_opset=opsets)

@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -28,3 +31,36 @@ def save():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def envi():
+    """Writes a cube by hand, with no ENVI library. A field set to None is left out."""
+    codes = {"u1": 1, "i2": 2, "i4": 3, "f4": 4, "f8": 5, "u2": 12, "u4": 13, "i8": 14, "u8": 15}
+    axes = {"bil": (0, 2, 1), "bsq": (2, 0, 1)}
+
+    def write(header, values, interleave="bil", **fields):
+        fields = {
+            **dict(zip(["lines", "samples", "bands"], values.shape, strict=True)),
+            "data_type": codes[values.dtype.str[1:]],
+            "byte_order": int(values.dtype.str[0] == ">"),
+            "interleave": interleave,
+            **fields,
+        }
+        lines = [f"{k.replace('_', ' ')} = {v}" for k, v in fields.items() if v is not None]
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text("\n".join(["ENVI", *lines, ""]), encoding="utf-8")
+        stored = values.transpose(axes.get(interleave.lower(), (0, 1, 2))).tobytes()
+        header.with_suffix(".raw").write_bytes(b"x" * fields.get("header_offset", 0) + stored)
+        return header
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """The folder of public files, where one is set."""
+    folder = Path(os.environ.get("FRUITLIB_MIRROR", "unset"))
+    if not (folder / "envi").is_dir():
+        pytest.skip("FRUITLIB_MIRROR names no folder with other software's ENVI files")
+    return folder

@@ -4,11 +4,17 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import InputError
 from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.pear.bruise import BruiseMap
+from fruitlib.pear.correction import Corrected
+from fruitlib.pear.fruit import Bands, cut_out, overview
+from fruitlib.pear.inspector import describe
+from fruitlib.pear.stack import Stack
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut import find_nut
 from fruitlib.walnut.inspector import Inspector
@@ -26,7 +32,12 @@ def saved(folder, estimator, labels):
 @pytest.mark.parametrize("labels", [y, 3 * (y > 0), 0 * y + 4], ids=["three", "two", "one"])
 @pytest.mark.parametrize(
     "estimator",
-    [make_pipeline(StandardScaler(), OneAgainstRest()), ExtraTreesClassifier(9, random_state=0)],
+    [
+        make_pipeline(StandardScaler(), OneAgainstRest()),
+        ExtraTreesClassifier(9, random_state=0),
+        KNeighborsClassifier(4, weights="distance", metric="manhattan"),
+        KNeighborsClassifier(3),
+    ],
 )
 def test_onnx_gives_the_trained_scores(tmp_path, estimator, labels):
     trained = saved(tmp_path / "model", estimator, labels)(X)
@@ -70,3 +81,19 @@ def test_features_keep_the_meaning_of_model_format_1():
         for values in (view.summary, np.abs(view.features()).mean(axis=0)):
             sums += [len(values), values @ np.arange(1, len(values) + 1)]
     assert sums == pytest.approx([61, 4371, 9, 41.1, 36, 69820, 54, 3558], rel=0.01)
+
+
+def test_pear_features_keep_the_meaning_of_model_format_1():
+    rows, columns = np.mgrid[:80, :70]
+    inside = np.hypot(rows - 40, columns - 35) < 30
+    patch = 1 - 0.1 * (np.hypot(rows - 45, columns - 30) < 8)
+    shade = np.where(inside, (0.6 + columns / 400) * patch, 0.03)
+    scan = Corrected(shade[..., None] ** np.linspace(1, 2, 6), None, None)
+    fruit = cut_out(scan, overview(scan), Bands.of(scan))
+    describers = [
+        None,
+        Stack(np.arange(3), np.eye(6)[::2], None, np.full(3, 0.1)),
+        BruiseMap(np.arange(6), np.eye(6, dtype="f4"), -np.ones(6)),
+    ]
+    norms = [np.linalg.norm(describe(describer, fruit)) for describer in describers]
+    assert norms == pytest.approx([1.432, 54.74, 0.2159], rel=0.01)

@@ -52,24 +52,27 @@ def principal_images(
             f"{corrected.cube}: {usable.sum()} usable bands cannot give {components} components."
         )
     # Sums of squares in float32 keep their precision only near the mean, so guess it first.
-    guess = np.ma.masked_invalid(corrected.sample).mean(axis=0).filled(0).astype(np.float32)
+    guess = np.ma.masked_invalid(corrected.sample[::7]).mean(axis=0).filled(0).astype(np.float32)
+    corrected.offset += guess / corrected.gain  # the correction now subtracts it, at no cost
     unusable = np.flatnonzero(~usable)
 
-    def centred(spectra: np.ndarray) -> np.ndarray:
-        spectra -= guess
-        spectra[:, unusable] = 0
-        return spectra
-
     def moments(run: range) -> tuple[int, np.ndarray, np.ndarray]:
-        count, sums, products = 0, np.zeros(bands), np.zeros((bands, bands))
+        count, sums, products = 0, np.zeros(bands), np.zeros((bands, bands), np.float32)
         for _, block in corrected.blocks(run):
-            x = centred(block.reshape(-1, bands))
-            valid = np.isfinite(x @ np.ones(bands, np.float32))
-            x[np.flatnonzero(~valid)] = 0
-            count += int(valid.sum())
-            sums += valid.astype(np.float32) @ x
+            x = block.reshape(-1, bands)
+            x[:, unusable] = 0
+            valid = np.ones(len(x), np.float32)
+            if np.isnan(total := valid @ x).any():  # seldom, so look for the pixels only now
+                masked = np.flatnonzero(np.isnan(x @ np.ones(bands, np.float32)))
+                x[masked] = valid[masked] = 0
+                total = valid @ x
+            count, sums = count + int(valid.sum()), sums + total
             products += x.T @ x
         return count, sums, products
+
+    def project(x: np.ndarray) -> np.ndarray:
+        x[:, unusable] = 0
+        return (basis.T @ x.T - origin[:, None]).T
 
     with threadpool_limits(1, "blas"):  # the blocks already run side by side
         count, sums, products = 0, np.zeros(bands), np.zeros((bands, bands))
@@ -77,13 +80,15 @@ def principal_images(
             count, sums, products = count + n, sums + first, products + second
         if count < 2:
             raise InputError(f"{corrected.cube}: nearly every pixel is saturated or has no data.")
+        masked = corrected.shape[0] * corrected.shape[1] - count
+        if not masked:
+            corrected.masked_values = []  # the second pass need not look for them again
         shift = sums / count
         variances, vectors = np.linalg.eigh(products / count - np.outer(shift, shift))
         variances, vectors = variances[::-1].clip(0), vectors[:, ::-1][:, :components]
         vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), range(components)])
         basis, origin = vectors.astype(np.float32), (shift @ vectors).astype(np.float32)
-        scores = corrected.image(components, lambda spectra: centred(spectra) @ basis - origin)
+        scores = corrected.image(components, project)
 
     explained = variances[:components] / (variances.sum() or 1)
-    masked = corrected.shape[0] * corrected.shape[1] - count
     return Components(scores, explained, vectors.T, (guess + shift) * usable, masked)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from joblib import cpu_count
@@ -12,7 +12,7 @@ from fruitlib.data.envi_files import reference_file
 from fruitlib.errors import InputError
 
 Result = TypeVar("Result")
-BLOCK = 2**18  # values; as float32 a block then stays in the processor's cache
+BLOCK = 2**20  # values; as float32 a block then stays in the processor's cache
 RUN = 16  # blocks read through one mapping of the file
 CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)  # where cameras saturate
 
@@ -55,21 +55,28 @@ class Corrected:
             gain[:, cube.bad_bands] = np.nan
         # Arithmetic is fastest in the order in which the file holds the values.
         self.bands_last = np.argmin(np.abs(cube.data.strides[1:])) == 1
-        order: Literal["C", "F"] = "C" if self.bands_last else "F"
-        self.offset, self.gain = (np.asarray(a, np.float32, order) for a in (offset, gain))
+        self.offset, self.gain = self._empty(1, self.shape[1]), self._empty(1, self.shape[1])
+        self.offset[0], self.gain[0] = offset, gain
 
         self.sample = self.convert(raw).reshape(-1, self.shape[2])
         valid = np.isfinite(self.sample)
         self.usable = 2 * valid.sum(axis=0) >= valid.any(axis=1).sum()
 
-    def convert(self, raw: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
+    def _empty(self, lines: int, samples: int) -> np.ndarray:
+        """A float32 block whose pixels can be seen as one matrix without a copy."""
+        size = lines * samples * self.shape[2]
+        spare = np.empty(size + 16, np.float32)
+        values = spare[-spare.ctypes.data % 64 // 4 :][:size]  # it is faster from a cache line
+        if self.bands_last:
+            return values.reshape(lines, samples, -1)
+        return values.reshape(-1, lines, samples).transpose(1, 2, 0)
+
+    def convert(
+        self, raw: np.ndarray, columns: slice = slice(None), out: np.ndarray | None = None
+    ) -> np.ndarray:
         """The reflectance of a block (lines, columns, bands) of stored values; NaN where masked."""
-        lines, samples, bands = raw.shape
-        out = (
-            np.empty(raw.shape, np.float32)
-            if self.bands_last
-            else np.empty((bands, lines, samples), np.float32).transpose(1, 2, 0)
-        )
+        if out is None or out.shape != raw.shape:
+            out = self._empty(*raw.shape[:2])
         np.copyto(out, raw, "unsafe")
         highest = raw.max() if raw.dtype.kind != "f" else np.inf
         for value in self.masked_values:
@@ -77,16 +84,17 @@ class Corrected:
                 out[raw == value] = np.nan
         if raw.dtype.kind == "f":
             out[np.isinf(out)] = np.nan
-        out -= self.offset[columns]
-        out *= self.gain[columns]
+        out -= self.offset[:, columns]
+        out *= self.gain[:, columns]
         return out
 
     def blocks(self, lines: range) -> Iterator[tuple[slice, np.ndarray]]:
         """The reflectance of one of the `runs`, a block at a time, with each block's lines."""
-        data = np.asarray(self.cube.data)
+        data, out = np.asarray(self.cube.data), None
         for start in lines:
             block = slice(start, start + lines.step)
-            yield block, self.convert(data[block])
+            out = self.convert(data[block], out=out)  # each block overwrites the last
+            yield block, out
 
     def runs(self, work: Callable[[range], Result]) -> Iterator[Result]:
         """Share the scan's lines out among the cores in short runs, and yield `work` of each."""
@@ -132,7 +140,7 @@ def _reference(scan: Cube, given: CubeLike | None, shade: str) -> Cube | None:
 
 
 def _some_lines(cube: Cube) -> np.ndarray:
-    lines = np.unique(np.linspace(0, cube.shape[0] - 1, 9).astype(int))
+    lines = np.unique(np.linspace(0, cube.shape[0] - 1, 7).astype(int))
     return np.stack([cube.data[line] for line in lines])
 
 
@@ -147,17 +155,12 @@ def _is_reflectance(cube: Cube) -> bool:
 
 def _mean_line(cube: Cube) -> np.ndarray:
     """A reference's mean (samples, bands) over its lines, apart from values that are missing."""
+    if cube.ignore is None and cube.data.dtype.kind != "f":
+        return np.asarray(cube.data).mean(axis=0)
     total, count = np.zeros(cube.shape[1:]), np.zeros(cube.shape[1:])
-    step = max(1, RUN * BLOCK // total.size)
-    for start in range(0, cube.shape[0], step):
-        block = np.asarray(cube.data[start : start + step])
-        valid = (
-            np.isfinite(block)
-            if cube.ignore is None
-            else np.isfinite(block) & (block != cube.ignore)
-        )
-        total += (block if valid.all() else np.where(valid, block, 0)).sum(axis=0, dtype=float)
-        count += valid.sum(axis=0)
+    for line in np.asarray(cube.data):
+        valid = np.isfinite(line) & (line != (np.nan if cube.ignore is None else cube.ignore))
+        total, count = total + np.where(valid, line, 0), count + valid
     return total / np.where(count > 0, count, np.nan)
 
 

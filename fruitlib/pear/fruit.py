@@ -11,6 +11,7 @@ from fruitlib.pear.correction import Corrected
 
 SIDE = 64
 MAX_BANDS = 56  # neighbouring bands say nearly the same, and averaging them lowers the noise
+MAX_READ = 512  # pixels a side; a larger fruit is thinned as it is read, to bound the memory
 MIN_PIXELS, DARKEST = 30, 0.02
 
 
@@ -134,16 +135,17 @@ def cut_out(
         raise InputError(f"{scan.cube}: no fruit found.")
     fruit = []
     for (x0, y0, x1, y1), mask in pieces:
-        spectra = np.empty((y1 - y0, x1 - x0, weights.shape[1]), np.float32)
-        for top in range(y0, y1, 8):
-            block = scan.convert(
-                np.asarray(scan.cube.data[top : min(top + 8, y1), x0:x1]), slice(x0, x1)
-            )
-            spectra[top - y0 :][:8] = _mix(block.reshape(-1, count), weights).reshape(
-                len(block), x1 - x0, -1
-            )
+        down, across = (1 + length // MAX_READ for length in mask.shape)
+        columns, mask = slice(x0, x1, across), mask[::down, ::across]
+        read = (
+            scan.convert(np.asarray(scan.cube.data[y : y + 1, columns]), columns)
+            for y in range(y0, y1, down)
+        )
+        spectra = np.array([_mix(line.reshape(-1, count), weights) for line in read])
         # Saturated pixels take the fruit's typical spectrum, so that they pass for sound skin.
-        typical = np.ma.median(np.ma.masked_invalid(spectra[mask > 0]), axis=0).filled(0)
+        typical = np.ma.median(
+            np.ma.masked_invalid(spectra[mask > 0][:: 1 + mask.size // 4096]), axis=0
+        ).filled(0)
         spectra = np.where(
             np.isnan(spectra).any(axis=2, keepdims=True), typical * mask[..., None], spectra
         ).astype(np.float32)

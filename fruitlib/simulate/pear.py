@@ -96,10 +96,10 @@ def _pear(
     ratio = (amounts / scatter[:, None]).astype("f4") @ np.stack(list(ABSORBERS.values()))
     body = 1 + ratio - np.sqrt(ratio * (ratio + 2))
     # Lamps stand on both sides of the scan line, and each leaves a glint of its own colour.
-    glints = sum(
+    glints = [
         np.exp(-(u * u + (v - at) ** 2) / 0.004) for at in today.normal((-0.42, 0.5), 0.04, 2)
-    )
-    light, sheen = 0.35 + 0.65 * facing, 0.015 + own.uniform(0.3, 0.9) * glints
+    ]
+    light, sheen = 0.35 + 0.65 * facing, 0.015 + own.uniform(0.3, 0.9) * np.sum(glints, axis=0)
     bruise = np.zeros_like(inside)
     bruise[inside] = (depth > 0.5) & (wet > 0)
     return inside, bruise, body * light[:, None] + sheen[:, None]

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The pear paper, and what a cube is
+# # The pear paper and its cubes
 #
 # A pear that was squeezed yesterday can look nearly sound, and be rotten in a week.
 # {cite:t}`wangpear` scanned pears with a *hyperspectral* camera, which records 224 colours where

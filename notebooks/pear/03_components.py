@@ -129,7 +129,7 @@ boot = report.Bootstrap([crop["pear"] for crop in bruised])
 held = 100 * np.array([result.explained.cumsum() for result in each])
 effects = [report.effect("P1", "variance", pears, boot, boot.mean(held[:, 7]) - 99)]
 report.quote(
-    eight=report.Estimate.of(boot.mean(held[:, 7])), one=held[:, 0].mean(), crops=len(each)
+    eight=f"{report.Estimate.of(boot.mean(held[:, 7])):.3f}", one=held[:, 0].mean(), crops=len(each)
 )
 
 # %% [markdown]
@@ -176,17 +176,17 @@ report.show(
     "Perfect agreement would be a red diagonal. Blue on the diagonal is a flipped sign, and colour "
     "off it is a swap or a mixture.",
 )
-nearest = np.abs(likeness[:, 3:6]).argmax(axis=2) == [3, 4, 5]
-report.quote(
-    kept=f"{nearest.all(axis=1).mean():.0%}",
-    flipped=f"{np.mean(likeness[:, range(8), range(8)][:, 1:6] < 0):.0%}",
+swapped, flipped = (
+    np.abs(likeness[:, 3]).argmax(axis=1) != 3,
+    likeness.diagonal(0, 1, 2)[:, 1:6] < 0,
 )
+report.quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 
 # %% [markdown]
-# PC4 to PC6 are each nearest to their shared namesakes in only {glue:text}`kept` of the crops.
-# Among PC2 to PC6, {glue:text}`flipped` point the opposite way, although `principal_images` fixes
-# signs by a rule. A classifier needs channels that keep their meaning, so our reading is one
-# shared basis.
+# In {glue:text}`swapped` of the crops, the pear's own PC4 is nearer to another shared component
+# than to PC4. Among PC2 to PC6, {glue:text}`flipped` point the opposite way, although
+# `principal_images` fixes signs by a rule. A classifier needs channels that keep their meaning, so
+# our reading is one shared basis.
 #
 # ## P2: where the bruise is
 #
@@ -214,7 +214,11 @@ series = {
     for b, v in bases.items()
 }
 report.dots(series, "separation of bruise from sound skin").set_xlim(left=0)
-report.show("How clearly each component shows the bruise.", "The paper's three are PC4 to PC6.")
+report.show(
+    "How clearly each component shows the bruise.",
+    "The paper's three are PC4 to PC6. It shows them for one pear, so P2 is judged on each "
+    "pear's own basis.",
+)
 report.quote(clearest=NAMES[own.mean(axis=0).argmax()])
 report.record(effects=effects)
 

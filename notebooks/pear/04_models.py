@@ -115,8 +115,8 @@ report.source(resnet.bottleneck)
 
 # %% [markdown]
 # A few hundred pears cannot teach 23 million weights. *Transfer learning* borrows them from a
-# network trained on ImageNet's photos. Frozen, it turns each image into 2,048 features. Our images
-# are {glue:text}`size` pixels a side; the paper's, and the full edition's, are 224.
+# network trained on ImageNet's photos. Frozen, it turns each image into 2,048 features. The
+# paper's images are 224 pixels a side, and this run's are {glue:text}`size`.
 
 # %%
 maps = network.apply(resnet.trunk(size), enlarged(images, size))  # stages 1 to 3

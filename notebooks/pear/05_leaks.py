@@ -80,14 +80,13 @@ for name, groups in kept_together.items():
 
 
 # %% tags=["hide-input"]
-def plot(series: dict) -> None:
-    estimates = {s: {m: report.Estimate.of(d) for m, d in by.items()} for s, by in series.items()}
+def plot(estimates: dict) -> None:
     ax = report.dots(estimates, "accuracy")
     ax.axvline(1 / 3, color="grey")
     ax.set_xlim(0, 1.02)
 
 
-plot(accuracy)
+plot({s: {m: report.Estimate.of(d) for m, d in by.items()} for s, by in accuracy.items()})
 report.show("Accuracy by what the split keeps together.", "The grey line is chance.")
 honest, *careless = accuracy
 added = {
@@ -131,7 +130,7 @@ report.show(
 
 # %% [markdown]
 # Now ask for the "bruise's age", with an honest split by tray. Beside the paper's three models we
-# try the most common method in this field: a linear classifier on the fruit's whole spectrum. We
+# try a simpler rival: a linear classifier on the fruit's whole spectrum. We
 # also try the feature images without centring each pear on itself, which is another fair reading
 # of the paper.
 
@@ -151,23 +150,24 @@ for name, lot in lots.items():
     linear = LinearDiscriminantAnalysis("lsqr", shrinkage=1e-4)
     decided["whole spectrum"] = cross_val_predict(linear, spectra[name], y, cv=splits)
     boot = report.Bootstrap(lot.table.group + lot.table.place.astype(str))
-    control[name] = {model: boot.mean(labels == y) for model, labels in decided.items()}
+    control[name] = {m: report.balanced_accuracy(boot, y, labels) for m, labels in decided.items()}
 
 # %% tags=["hide-input"]
 plot(control)
 report.show(
     "Grading the age of bruises that do not exist.",
-    "Anything to the right of the grey line has learnt the day.",
+    "An interval wholly to the right of the grey line means that the model has learnt the day.",
 )
-drifting = {model: report.Estimate.of(draws) for model, draws in control["drifting lamp"].items()}
-report.quote(spectrum=drifting["whole spectrum"])
+drifting = control["drifting lamp"]
+report.quote(spectrum=drifting["whole spectrum"], network=drifting[MODELS["resnet"]])
 report.record(split_adds=added, drift_alone=drifting)
 
 # %% [markdown]
 # Under the drifting lamp, the whole spectrum scores {glue:text}`spectrum` on pears that were never
-# bruised. No split can catch this, because the test pears were scanned on the same three days.
-# Centring each pear on itself removes most of the drift, and so protects the paper's images, if
-# that is what the authors did.
+# bruised. No split can catch this, because the test pears were scanned on the same three days. The
+# paper's network scores {glue:text}`network`, even with each pear centred on itself. Centring
+# subtracts, but the lamp multiplies, so the drift survives in how the colours change from the
+# pear's middle to its rim.
 #
 # The real cure is in the laboratory. Bruise the pears on different days, so that each day's scans
 # hold every class, and renew the references often.

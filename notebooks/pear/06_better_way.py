@@ -28,6 +28,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
+from fruitlib.imaging import blur_within
 from fruitlib.pear import paper
 from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
 from fruitlib.pear.inspector import describe
@@ -64,7 +65,8 @@ band = np.abs(nm - 550).argmin()
 logs, (v, u) = np.log(one.spectra[..., band]), np.mgrid[-1:1:64j, -1:1:64j]
 terms = np.dstack([u**0, u, v, u * u, u * v, v * v])
 bowl = terms @ np.linalg.lstsq(terms[skin], logs[skin])[0]
-assert np.corrcoef((logs - bowl)[skin], relative[skin, band])[0, 1] > 0.6
+blurred = blur_within((logs - bowl).astype(np.float32), skin, 3)
+assert np.allclose(blurred[skin], relative[skin, band], atol=1e-4)
 
 # %% tags=["hide-input"]
 stages = [
@@ -100,7 +102,7 @@ maps = [bruise_map.inspect(one)[0] for one in lot.take(shown.index)]
 axes = report.pictures(maps, titles)
 for ax in axes:
     ax.images[0].set(cmap="magma", clim=(0, 10))
-plt.gcf().colorbar(axes[0].images[0], ax=axes, label="deviations", shrink=0.8)
+plt.gcf().colorbar(axes[0].images[0], ax=axes, shrink=0.8)
 report.show(
     "Bruise maps of two pears that the filter has not seen.",
     "The unit is the spread of sound skin. Glints and the rim are left out.",

@@ -39,7 +39,15 @@ verdicts = report.judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]
-# WORDS
+# In words:
+#
+# - **P1.** True, and it says little: one component nearly does it alone.
+# - **P2.** The bruise does show among PC4 to PC6, but about as well elsewhere, and best in PC2.
+# - **P3.** ResNet50 wins by a wide margin. The claim fails only on second place, which goes to the
+#   SVM.
+# - **P4.** ResNet50 seldom passes a bruised pear, and the others often do. But not all three
+#   recognise every sound pear.
+# - **P5.** Both fit their training images far better than new ones.
 #
 # ## The evidence
 #
