@@ -60,7 +60,7 @@ class Cube:
         return self.open()
 
     def __str__(self) -> str:
-        return str(self.header or "the array")
+        return str(self.header or "an array")
 
 
 CubeLike = Cube | np.ndarray | str | Path
@@ -84,7 +84,8 @@ def read_cube(path: str | Path) -> Cube:
     header = header_file(Path(path))
     fields = _fields(header)
     try:
-        return _cube(header, fields)
+        named = Path(path) if Path(path).is_file() and Path(path) != header else None
+        return _cube(header, fields, named)
     except InputError:
         raise
     except KeyError as key:
@@ -107,7 +108,7 @@ def _fields(header: Path) -> dict:
             raise InputError(f"{header}: not a whole ENVI header. Export it again.") from None
 
 
-def _cube(header: Path, fields: dict) -> Cube:
+def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
     shape = tuple(int(fields[axis]) for axis in ("lines", "samples", "bands"))
     interleave, kind = fields["interleave"], fields["data type"]
     order, offset = int(fields.get("byte order", 0)), int(fields.get("header offset", 0))
@@ -131,7 +132,7 @@ def _cube(header: Path, fields: dict) -> Cube:
     def number(key: str) -> float | None:
         return float(fields[key]) if key in fields else None
 
-    source = _source(header, fields, offset + math.prod(shape) * dtype.itemsize)
+    source = _source(header, fields, named, offset + math.prod(shape) * dtype.itemsize)
 
     def open_data() -> np.ndarray:
         file = source.path if isinstance(source, Unpacked) else source or data_file(header)
@@ -166,17 +167,18 @@ class Unpacked:
             raise InputError(f"{packed}: not a whole gzip file. Copy it again.") from None
 
 
-def _source(header: Path, fields: dict, size: int) -> Path | Unpacked | None:
+def _source(header: Path, fields: dict, named: Path | None, size: int) -> Path | Unpacked | None:
     """The data file, unpacked if need be, once it is known to hold `size` bytes."""
     try:
-        path = data_file(header)
+        path = named or data_file(header)
     except InputError:
         return None
     packed = fields.get("file compression") == "1" or path.suffix.lower() == ".gz"
     unpacked = Unpacked(path, size) if packed else None
-    if (found := (unpacked.path if unpacked else path).stat().st_size) < size:
+    found = (unpacked.path if unpacked else path).stat().st_size
+    if not size <= found < 2 * size:  # some spare bytes are harmless; double means a wrong type
         raise InputError(
-            f"{path}: holds {found} bytes, but its header describes {size}. Copy it again."
+            f"{path}: holds {found} bytes, but its header describes {size}. Check both."
         )
     return unpacked or path
 
@@ -184,7 +186,9 @@ def _source(header: Path, fields: dict, size: int) -> Path | Unpacked | None:
 def _nanometres(values: np.ndarray | None, units: str) -> np.ndarray | None:
     if values is None or units in ("index", "ghz", "mhz"):
         return None
-    if units == "wavenumber":
+    if units not in NANOMETRES and values[0] <= 1 and (np.diff(values) == 1).all():
+        return None  # band numbers
+    if units in ("wavenumber", "cm-1", "1/cm"):
         return 1e7 / values
     # No camera sees under 100 nm, so such numbers without a known unit are micrometres.
     return values * NANOMETRES.get(units, 1e3 if values.max() < 100 else 1)

@@ -55,7 +55,7 @@ def header_file(path: Path) -> Path:
     header = (
         path
         if path.suffix.lower() == ".hdr"
-        else _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])
+        else _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr", f"{_stem(path)}.hdr"])
     )
     if header is None:
         raise InputError(f"{path}: no ENVI header. Put {path.stem}.hdr beside it.")
@@ -64,7 +64,10 @@ def header_file(path: Path) -> Path:
 
 def data_file(header: Path) -> Path:
     """The data file that belongs to a header."""
-    found = _beside(header, [header.stem + end + gz for gz in ("", ".gz") for end in DATA_SUFFIXES])
+    names = [header.stem + end for end in DATA_SUFFIXES]
+    if sum(header.with_name(name).is_file() for name in names) > 1:
+        raise InputError(f"{header}: several data files have its name. Keep one beside it.")
+    found = _beside(header, [name + gz for gz in ("", ".gz") for name in names])
     if found is None:
         raise InputError(f"{header}: no data file. Put {header.stem}.raw, .dat or .img beside it.")
     return found
@@ -73,9 +76,10 @@ def data_file(header: Path) -> Path:
 def reference_file(header: Path, shade: str) -> Path | None:
     """A scan's "white" or "dark" reference: ``WHITEREF_<scan>``, or else one that scans share.
 
-    A shared reference is the only one of its shade in the scan's folder, or else in the one above.
+    A shared reference is the only one of its shade in the nearest folder that has any, from the
+    scan's own up to where a data set's class folders would stand.
     """
-    for folder in (header.parent, header.absolute().parent.parent):
+    for folder in header.absolute().parents[: 3 + (header.parent.name == "capture")]:
         headers = {
             _stem(f).lower(): f for f in _files(folder).values() if f.suffix.lower() == ".hdr"
         }
@@ -83,6 +87,11 @@ def reference_file(header: Path, shade: str) -> Path | None:
         owners = {file: match[2] for file, match in matches.items() if match and match[1] == shade}
         own = [file for file, owner in owners.items() if owner == _stem(header).lower()]
         shared = [file for file, owner in owners.items() if owner not in headers]
-        if owners:
-            return own[0] if own else shared[0] if len(shared) == 1 else None
+        if own or len(shared) == 1:
+            return (own or shared)[0]
+        if shared:
+            raise InputError(
+                f"{header}: {folder} holds several {shade} references. "
+                f"Name its own {shade.upper()}REF_{_stem(header)}."
+            )
     return None

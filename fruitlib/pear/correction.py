@@ -14,7 +14,7 @@ from fruitlib.errors import InputError
 Result = TypeVar("Result")
 BLOCK = 2**20  # values; as float32 a block then stays in the processor's cache
 RUN = 16  # blocks read through one mapping of the file
-CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)  # where cameras saturate
+CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 16, 2**16 - 1)  # where cameras saturate
 
 
 class Corrected:
@@ -49,7 +49,7 @@ class Corrected:
             raise InputError(
                 f"{cube}: holds raw counts, but has no {'dark' if white else 'white'} reference. "
                 "Put WHITEREF_ and DARKREF_ files beside it or, if it is reflectance, give its "
-                "header a 'reflectance scale factor'."
+                "header the right 'reflectance scale factor'."
             )
         if cube.bad_bands is not None:
             gain[:, cube.bad_bands] = np.nan
@@ -60,6 +60,13 @@ class Corrected:
 
         self.sample = self.convert(raw).reshape(-1, self.shape[2])
         valid = np.isfinite(self.sample)
+        if np.sum((self.sample < -0.02) | (self.sample > 1.5)) > 0.6 * valid.sum() and offset.any():
+            raise InputError(
+                f"{cube}: its references give a median reflectance of "
+                f"{np.nanmedian(self.sample):.2f}. "
+                "Check that they are its own or, if it is reflectance already, give its header "
+                "the 'reflectance scale factor'."
+            )
         self.usable = 2 * valid.sum(axis=0) >= valid.any(axis=1).sum()
 
     def _empty(self, lines: int, samples: int) -> np.ndarray:
@@ -169,8 +176,8 @@ def _calibrate(scan: Cube, white: Cube, dark: Cube) -> tuple[np.ndarray, np.ndar
     for reference in (white, dark):
         if reference.shape[1:] != scan.shape[1:]:
             raise InputError(
-                f"{reference} has the shape {reference.shape}, but {scan} has {scan.shape}. "
-                "References need the scan's samples and bands."
+                f"A reference ({reference}) has the shape {reference.shape}, but the scan ({scan}) "
+                f"has {scan.shape}. References need the scan's samples and bands."
             )
         ours, theirs = scan.wavelengths, reference.wavelengths
         if ours is not None and theirs is not None and not np.allclose(ours, theirs, atol=1):
@@ -180,12 +187,14 @@ def _calibrate(scan: Cube, white: Cube, dark: Cube) -> tuple[np.ndarray, np.ndar
     bright, black = _mean_line(white), _mean_line(dark)
     if (share := np.mean(bright > black)) < 0.5:
         raise InputError(
-            f"The white reference {white} is brighter than the dark one in only {share:.0%} of its "
-            "values. Are the two swapped?"
+            f"The white reference ({white}) is above the dark one in only {share:.0%} of its "
+            "values. Are the two swapped, or is one of them empty?"
         )
     # A header seldom gives the camera's depth, but a full scale cannot lie below the white.
     dtype = scan.data.dtype
     ceilings = {*CEILINGS, np.iinfo(dtype).max} if dtype.kind in "iu" else set(CEILINGS)
     possible = sorted(ceiling for ceiling in ceilings if ceiling >= np.nanmax(bright))
-    span = np.where((bright > black) & ~np.isin(bright, possible), bright - black, np.nan)
+    span = np.where(
+        (bright > black) & ~np.isin(white.data.max(axis=0), possible), bright - black, np.nan
+    )
     return black, 1 / span, possible

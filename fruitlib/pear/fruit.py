@@ -12,6 +12,7 @@ from fruitlib.pear.correction import Corrected
 SIDE = 64
 MAX_BANDS = 56  # neighbouring bands say nearly the same, and averaging them lowers the noise
 MAX_READ = 512  # pixels a side; a larger fruit is thinned as it is read, to bound the memory
+MAX_MASKED = 0.5
 MIN_PIXELS, DARKEST = 30, 0.02
 
 
@@ -58,6 +59,12 @@ class Bands:
             raise InputError(
                 f"{scan.cube}: its bands run from {low:.0f} to {high:.0f}, but the model needs "
                 f"{centres[0]:.0f} to {centres[-1]:.0f}{' nm' * self.in_nm}. Train on such scans."
+            )
+        gaps = np.abs(own[usable, None] - centres).min(axis=0)
+        if gaps.max() > max(step, np.ptp(centres) / 8):
+            raise InputError(
+                f"{scan.cube}: it has no usable band near {centres[gaps.argmax()]:.0f}, which the "
+                "model needs. Train on such scans."
             )
         # Each band averages those of the scan that lie within it, or else interpolates.
         within = np.abs(own[usable, None] - centres) < step / 2
@@ -106,13 +113,15 @@ def find_fruit(picture: np.ndarray) -> list[tuple[tuple[int, int, int, int], np.
     outlines, _ = cv2.findContours(
         differs.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
-    least = max(MIN_PIXELS, max(map(cv2.contourArea, outlines), default=0) / 5)
+    least = max(MIN_PIXELS, max(map(cv2.contourArea, outlines), default=0) / 10)
     pieces = []
     for outline in (outline for outline in outlines if cv2.contourArea(outline) >= least):
         x, y, width, height = cv2.boundingRect(outline)
         mask = np.zeros((height, width), np.uint8)
         cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
         pieces.append(((x, y, x + width, y + height), mask))
+    # A piece that crosses the whole scan, beside others, is a white tile or the tray's edge.
+    pieces = [p for p in pieces if not np.equal(p[1].shape, differs.shape).any()] or pieces
     # A fruit is in the row of the highest one that reaches down past its middle.
     boxes = [box for box, _ in pieces]
     rows = {b: min(y0 for _, y0, _, y1 in boxes if y1 > (b[1] + b[3]) / 2) for b in boxes}
@@ -124,6 +133,23 @@ def _resize(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, (SIDE, SIDE), interpolation=how).reshape(SIDE, SIDE, *image.shape[2:])
 
 
+def _filled(spectra: np.ndarray, mask: np.ndarray, scan: Corrected) -> np.ndarray:
+    """Fill a pixel's masked bands with the fruit's typical spectrum, scaled to its other bands."""
+    missing = np.isnan(spectra)
+    if missing[mask].mean(axis=0).max() > MAX_MASKED:
+        raise InputError(
+            f"{scan.cube}: in some band, over {MAX_MASKED:.0%} of a fruit is saturated or missing. "
+            "Scan it again, or mark that band as bad in the header's 'bbl'."
+        )
+    typical = np.ma.median(np.ma.masked_invalid(spectra[mask][:: 1 + mask.size // 4096]), axis=0)
+    patchy, typical = missing.any(axis=2), typical.filled(0)
+    known = (~missing[patchy] @ typical)[:, None]
+    level = np.nansum(spectra[patchy], axis=1, keepdims=True) / np.where(known > 0, known, 1)
+    level = np.where(known > 0, level, mask[patchy][:, None])
+    spectra[patchy] = np.where(missing[patchy], level * typical, spectra[patchy])
+    return spectra
+
+
 def cut_out(
     scan: Corrected, picture: np.ndarray, bands: Bands, background: bool = True
 ) -> list[Fruit]:
@@ -132,7 +158,7 @@ def cut_out(
     whole = ((0, 0, samples, lines), np.ones((lines, samples), np.uint8))
     pieces = find_fruit(picture) if background else [whole] * int(picture.mean() > DARKEST)
     if not pieces:
-        raise InputError(f"{scan.cube}: no fruit found.")
+        raise InputError(f"{scan.cube}: no fruit found, or all its values are masked.")
     fruit = []
     for (x0, y0, x1, y1), mask in pieces:
         down, across = (1 + length // MAX_READ for length in mask.shape)
@@ -142,13 +168,7 @@ def cut_out(
             for y in range(y0, y1, down)
         )
         spectra = np.array([_mix(line.reshape(-1, count), weights) for line in read])
-        # Saturated pixels take the fruit's typical spectrum, so that they pass for sound skin.
-        typical = np.ma.median(
-            np.ma.masked_invalid(spectra[mask > 0][:: 1 + mask.size // 4096]), axis=0
-        ).filled(0)
-        spectra = np.where(
-            np.isnan(spectra).any(axis=2, keepdims=True), typical * mask[..., None], spectra
-        ).astype(np.float32)
+        spectra = _filled(spectra, mask > 0, scan)
         fruit.append(
             Fruit(_resize(spectra), _resize(mask.astype(np.float32)) > 0.5, (x0, y0, x1, y1))
         )

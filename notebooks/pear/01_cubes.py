@@ -90,8 +90,8 @@ for ax, (name, order) in zip(axes, ORDERS.items(), strict=True):
     ax.set_axis_off()
 report.show(
     "A cube of two lines, four samples and three bands, in the three interleaves.",
-    "Each box is one number in the file. Its colour is the band, and its text the line and sample. "
-    "A line-scan camera writes BIL, because it finishes one line before it sees the next.",
+    "Each box is one number in the file. Its colour is the band, and its text the line and "
+    "sample. A line-scan camera writes BIL, because it finishes one line before it sees the next.",
 )
 
 # %% [markdown]
@@ -122,6 +122,7 @@ def band_at(nm: float) -> int:
 # %% tags=["hide-input"]
 SHOWN = [480, 550, 675, 800, 970]
 images = [cube.data[..., band_at(nm)] for nm in SHOWN]
+images = [image.clip(max=np.percentile(image, 98.5)) for image in images]  # cap the glints
 report.pictures([*images, wrong[..., 100]], [*(f"{nm} nm" for nm in SHOWN), "read as BSQ"])
 report.show(
     "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
@@ -160,8 +161,7 @@ axes[0].legend()
 report.show(
     "The spectrum of a bruise and of the skin around it.",
     "The dips are where pigments and water absorb. The bruise has no dip of its own: it is a "
-    "little "
-    "darker everywhere, by about as much as shading could make it.",
+    "little darker everywhere, and most in the blue.",
 )
 
 # %% [markdown] tags=["real-only"]

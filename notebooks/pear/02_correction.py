@@ -64,8 +64,8 @@ for ax, (name, values) in zip(axes, {"white": white, "dark": dark}.items(), stri
 axes[0].set_ylabel("sample")
 report.show(
     "The two references, averaged over their lines.",
-    "White shows the lamp's spectrum, dimmer edges and a stripe for each sample. Dark is nearly "
-    "constant, but far from zero.",
+    "White shows the lamp's spectrum and dimmer edges. Dark is far from zero, and differs a "
+    "little from sample to sample.",
 )
 
 # %% [markdown]
@@ -102,8 +102,7 @@ ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "The error of five corrections, over the pears' pixels.",
     "The dark reference matters most at the ends, where the lamp is weak. The full correction "
-    "leaves "
-    "only the sensor's noise.",
+    "leaves only the sensor's noise.",
 )
 
 # %% tags=["hide-input"]
@@ -115,9 +114,9 @@ for ax, name in zip(axes, list(errors)[1:], strict=True):
 figure.colorbar(picture, ax=axes, label="error in reflectance", shrink=0.8)
 report.show(
     f"Where the errors lie, at {WAVELENGTHS[205]:.0f} nm.",
-    "One white spectrum leaves the middle of the tray too bright. A single line of reference "
-    "prints "
-    "its own noise down the scan as faint stripes, which is why references are averaged.",
+    "Without dark, the error is off the scale everywhere. One white spectrum leaves the middle of "
+    "the tray too bright. A single line of reference prints its own noise down the scan as faint "
+    "stripes, which is why references are averaged.",
 )
 
 # %% [markdown]
@@ -189,8 +188,8 @@ for number, pear in enumerate(pears):
 for ax in axes.values():
     ax.set_axis_off()
 report.show(
-    "The three averages as false colour, the distance from the frame, and the six pears in "
-    "true colour.",
+    "The three averages as false colour, the distance from the frame, and the six pears in true "
+    "colour.",
     "Resizing to a square squashes the pears, as it does in the paper.",
 )
 

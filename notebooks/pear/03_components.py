@@ -101,12 +101,12 @@ for ax in axes:
     ax.contour(bruised[0]["bruise"], [0.5], colors="C4", linewidths=0.8)
 report.show(
     "The first eight component images of a bruised pear, with each one's share of the variance.",
-    "The true bruise is outlined. PC1 is brightness. The next few are pigments and glints, and the "
-    "last are mostly noise.",
+    "The true bruise is outlined. PC1 is brightness. The next few mix the bruise, darkest in PC2, "
+    "with pigments and glints, and the last are mostly noise.",
 )
 
 # %% tags=["hide-input"]
-_, axes = plt.subplots(2, 4, sharex=True, sharey=True, figsize=(8, 3.2))
+_, axes = plt.subplots(2, 4, sharex=True, figsize=(8, 3.2))
 for ax, name, loading in zip(axes.flat, NAMES, found.loadings, strict=True):
     ax.axhline(0, color="0.8")
     ax.plot(WAVELENGTHS, loading, linewidth=0.9)
@@ -116,8 +116,7 @@ plt.gcf().supylabel("loading", size=9)
 report.show(
     "The loadings: how much each band adds to each component.",
     "PC1 is the pear's own spectrum. A spike at 675 nm is chlorophyll. Ragged loadings at the "
-    "ends of "
-    "the range are noise, from where the lamp is weak.",
+    "ends of the range are noise, from where the lamp is weak.",
 )
 
 # %% [markdown]
@@ -159,7 +158,7 @@ report.pictures(
 )
 report.show(
     "PC4 of six bruised pears, on each pear's own basis (top) and on a shared one (bottom).",
-    "On its own basis, the same component can mean something else in every pear.",
+    "On its own basis, PC4 shows the bruise dark in some pears, and pale or not at all in others.",
 )
 
 # %% tags=["hide-input"]
@@ -173,20 +172,20 @@ axes[0].set_ylabel("own component")
 figure.colorbar(picture, ax=axes, label="cosine", shrink=0.8)
 report.show(
     "How each pear's own components line up with the shared ones.",
-    "Perfect agreement would be a red diagonal. Blue on the diagonal is a flipped sign, and colour "
-    "off it is a swap or a mixture.",
+    "Perfect agreement would be a red diagonal. Colour off it is a swap or a mixture, and a row "
+    "whose deepest cell is blue has a flipped sign.",
 )
 swapped, flipped = (
     np.abs(likeness[:, 3]).argmax(axis=1) != 3,
-    likeness.diagonal(0, 1, 2)[:, 1:6] < 0,
+    likeness[:, 1:6].min(axis=2) < -likeness[:, 1:6].max(axis=2),
 )
 report.quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 
 # %% [markdown]
 # In {glue:text}`swapped` of the crops, the pear's own PC4 is nearer to another shared component
-# than to PC4. Among PC2 to PC6, {glue:text}`flipped` point the opposite way, although
-# `principal_images` fixes signs by a rule. A classifier needs channels that keep their meaning, so
-# our reading is one shared basis.
+# than to PC4. Among PC2 to PC6, {glue:text}`flipped` point against the shared component that they
+# most resemble, although `principal_images` fixes signs by a rule. A classifier needs channels
+# that keep their meaning, so our reading is one shared basis.
 #
 # ## P2: where the bruise is
 #
@@ -216,8 +215,8 @@ series = {
 report.dots(series, "separation of bruise from sound skin").set_xlim(left=0)
 report.show(
     "How clearly each component shows the bruise.",
-    "The paper's three are PC4 to PC6. It shows them for one pear, so P2 is judged on each "
-    "pear's own basis.",
+    "The paper's three are PC4 to PC6. It shows them for one pear, so P2 is judged on each pear's "
+    "own basis.",
 )
 report.quote(clearest=NAMES[own.mean(axis=0).argmax()])
 report.record(effects=effects)
@@ -248,7 +247,8 @@ report.pictures(
     [f"pear {r.place + 1}\n{r.label}" for r in shown.itertuples()],
 )
 report.show(
-    "The paper's feature image: three components as red, green and blue, on a masked background.",
+    "Feature images made as the paper's are: our three components as red, green and blue, on a "
+    "masked background.",
     "Each pear is centred on its own median, as a PCA of that pear alone would centre it.",
 )
 

@@ -81,7 +81,7 @@ for name, search in {"SVM": search_svm, "k-NN": search_knn}.items():
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.8))
 svm_grid, knn_grid = (pd.concat(grids[name], axis=1).mean(axis=1) for name in grids)
-left.plot(svm_grid, ".-")
+left.plot(svm_grid, ".-", color="black")
 for (metric, weights), scores in knn_grid.groupby(level=[0, 1]):
     right.plot(
         scores.droplevel([0, 1]),
@@ -169,8 +169,8 @@ report.quote(
 )  # fmt: skip
 
 # %% [markdown]
-# The fine-tuned network leads k-NN by {glue:text}`lead`, and its frozen self by
-# {glue:text}`tuning`. How high the scores are says little, since we chose how faint the bruises
+# The fine-tuned network leads k-NN by {glue:text}`lead`. Fine-tuning itself changes the accuracy
+# by {glue:text}`tuning`. How high the scores are says little, since we chose how faint the bruises
 # would be; a [later chapter](06_better_way.ipynb) varies that.
 #
 # The paper's test set was small. Its 93.75% is 45 of 48 images, with a 95% interval of
@@ -247,8 +247,9 @@ report.record(
 )
 
 # %% [markdown]
-# For k-NN this gap proves little. A training image is at distance zero from itself, so with
-# distance weights it decides its own vote, and scores 100% whatever the data.
+# For k-NN this gap proves little. A training image is at distance zero from itself, so it always
+# votes for itself. In folds where the search chose distance weights, as the paper's did, that vote
+# decides, and the training score is 100% whatever the data.
 #
 # ## Recap
 #

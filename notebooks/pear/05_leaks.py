@@ -10,7 +10,7 @@
 # # What the paper's design gives away
 #
 # A test score is honest only if the test images are new in every way but the one that matters. The
-# paper's design leaves three other routes to the right answer: a flipped copy, the same pear on
+# paper's design lets three other things bear on the answer: a flipped copy, the same pear on
 # another day, and the day itself. We measure each.
 #
 # **Aims:** compare three ways to split one data set; build a control that *must* score at chance,
@@ -69,9 +69,9 @@ report.show("Six images, one pear.", "A random split deals them out to both side
 
 # %%
 kept_together = {
-    "a tray": tray,
-    "an image and its flip": np.tile(np.arange(count), 2),
-    "nothing, as in the paper": np.arange(2 * count),
+    "split by tray": tray,
+    "pears cross the split": np.tile(np.arange(count), 2),
+    "pears and flips cross, as in the paper": np.arange(2 * count),
 }
 rows, boot, accuracy = paper.inputs(images, backbone), report.Bootstrap(pear), {}
 for name, groups in kept_together.items():
@@ -87,7 +87,7 @@ def plot(estimates: dict) -> None:
 
 
 plot({s: {m: report.Estimate.of(d) for m, d in by.items()} for s, by in accuracy.items()})
-report.show("Accuracy by what the split keeps together.", "The grey line is chance.")
+report.show("Accuracy under three splits.", "The grey line is chance.")
 honest, *careless = accuracy
 added = {
     m: {s: report.Estimate.of(accuracy[s][m] - accuracy[honest][m]) for s in careless}
@@ -97,17 +97,19 @@ report.say("What each split adds to the score of the split by tray:")
 report.table(added, "+.2f")
 
 # %% [markdown]
-# Two leaks pull in opposite directions. A mirror image has the *same* label, so recognising it
-# helps. The same pear on another day has a *different* label, so a model that recognises the pear
-# is misled. A careless split can therefore lower a score as well as raise it. Either way, it
-# measures something other than how the model will do on new pears.
+# Two leaks pull in opposite directions. A mirror image has the *same* label, so recognising it can
+# help: compare the second column with the first. The same pear on another day has a *different*
+# label, so a model that recognises the pear is misled. A careless split can therefore lower a
+# score as well as raise it. Either way, it measures something other than how the model will do on
+# new pears.
 #
 # ## A control with no bruise at all
 #
 # Every sound scan was made on the first day, every 24 h scan on the second, and every 48 h scan on
-# the third. Class and day are the same thing. So suppose that the lamp dims by 3% a day and grows
-# a little redder, and that the references are not renewed. (The paper does not say how often they
-# were.) We scan {glue:text}`controls` pears on three such days, and **never bruise them**.
+# the third. Class and day are the same thing. So suppose that the lamp dims by 3% a day in the
+# red, and by more in the blue as it cools, which is a badly ageing lamp. Suppose too that the
+# references are not renewed. (The paper does not say how often they were.) We scan
+# {glue:text}`controls` pears on three such days, and **never bruise them**.
 
 # %%
 DRIFTS = {"steady lamp": 0, "drifting lamp": 0.03}
@@ -165,7 +167,7 @@ report.record(split_adds=added, drift_alone=drifting)
 # %% [markdown]
 # Under the drifting lamp, the whole spectrum scores {glue:text}`spectrum` on pears that were never
 # bruised. No split can catch this, because the test pears were scanned on the same three days. The
-# paper's network scores {glue:text}`network`, even with each pear centred on itself. Centring
+# frozen network scores {glue:text}`network`, even with each pear centred on itself. Centring
 # subtracts, but the lamp multiplies, so the drift survives in how the colours change from the
 # pear's middle to its rim.
 #

@@ -102,10 +102,10 @@ maps = [bruise_map.inspect(one)[0] for one in lot.take(shown.index)]
 axes = report.pictures(maps, titles)
 for ax in axes:
     ax.images[0].set(cmap="magma", clim=(0, 10))
-plt.gcf().colorbar(axes[0].images[0], ax=axes, shrink=0.8)
 report.show(
     "Bruise maps of two pears that the filter has not seen.",
-    "The unit is the spread of sound skin. Glints and the rim are left out.",
+    "Black is 0, and the brightest is ten times the spread of sound skin. Glints and the rim are "
+    "left out.",
 )
 
 # %% [markdown]
@@ -131,9 +131,9 @@ ax.set(xlabel="wavelength (nm)", ylabel="patch against its own pear (%)")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "The suspect patch in each class: the median, and the middle half of the pears.",
-    "A day-old bruise is darker in the infrared, and by the second day more of its darkness is "
-    "browning, "
-    "at short wavelengths. The simulator was built so. Dotted lines mark four chosen bands.",
+    "Both bruises are darkest in the blue. By the second day the loss in the infrared has faded, "
+    "while browning keeps up the loss near 550 nm; the simulator was built so. Blurring and the "
+    "bowl take about half of a bruise's depth. Dotted lines mark four chosen bands.",
 )
 report.quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 

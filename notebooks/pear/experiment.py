@@ -183,8 +183,7 @@ report.say(f"The four bands are {', '.join(f'{band:.0f}' for band in few)}{unit}
 if results["best"] == "spectrum":
     report.say(
         "If the classes were scanned on different days or under different settings, the whole "
-        "spectrum "
-        "may have learnt that, and not the fruit.",
+        "spectrum may have learnt that, and not the fruit.",
         "Take care.",
     )
 

@@ -41,13 +41,16 @@ evidence.show_verdicts(verdicts)
 # %% [markdown]
 # In words:
 #
-# - **P1.** True, and it says little: one component nearly does it alone.
-# - **P2.** The bruise does show among PC4 to PC6, but about as well elsewhere, and best in PC2.
+# - **P1.** Easily met, and it says little: one component does it alone.
+# - **P2.** The bruise does show among PC4 to PC6, which is all that the paper says outright. Our
+#   rule also asks that it show better there than elsewhere, and on each pear's own basis that
+#   stays open. On a shared basis, two of the three that we choose are PC5 and PC6.
 # - **P3.** ResNet50 wins by a wide margin. The claim fails only on second place, which goes to the
 #   SVM.
 # - **P4.** ResNet50 seldom passes a bruised pear, and the others often do. But not all three
 #   recognise every sound pear.
-# - **P5.** Both fit their training images far better than new ones.
+# - **P5.** Both fit their training images far better than new ones, though for k-NN that is
+#   largely built in.
 #
 # ## The evidence
 #
@@ -74,8 +77,10 @@ ax = report.dots({"": {name: estimate(scores[name]) for name in ranked}}, "balan
 ax.axvline(scores["baseline"], color="grey")
 ax.set_xlim(0.2, 1)
 report.show(
-    f"The experiment's six methods on {experiment['test']['size']}.",
-    f"The better way leads the best of the paper's three by {estimate(scores['gain']):.2f}. The "
+    "The experiment's six methods, on every pear at each of its three stages.",
+    "The network here is frozen and sees 128 pixels; fine-tuned at 224, as in the table above, "
+    "it comes close to the better way. "
+    f"As tested here, the better way leads it by {estimate(scores['gain']):.2f}. The "
     "grey line is chance.",
 )
 report.record(verdicts=verdicts)

@@ -114,8 +114,8 @@ outlined = [mark(p.image, None, p.kinds)[30:-30, 80:-80] for p in [*damaged, sou
 report.pictures(outlined, [*KINDS, "sound"], columns=4)
 report.show(
     "The seven kinds of defect, with their true masks in yellow, and a sound nut.",
-    "Three things make the job hard. Wrinkles and pits are dark too. Breakage bares a kernel "
-    "that has the colour of shell. Spots fall apart into patches.",
+    "Three things make the job hard. Wrinkles and pits are dark too. Breakage bares a kernel that "
+    "has the colour of shell. Spots fall apart into patches.",
 )
 
 # %% [markdown]

@@ -175,8 +175,8 @@ axes["h"].axvline(t1, color="C1")
 axes["i"].imshow(mark(photo.image, found.defects)[40:-40, 100:-100])
 axes["i"].set_axis_off()
 report.show(
-    "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 "
-    "in blue.",
+    "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 in "
+    "blue.",
     "The walk runs leftward from the peak to Z₀, then through the numbered steps. The pale line "
     "is Z before smoothing: it crosses γ again and again.",
 )
@@ -355,8 +355,8 @@ if real:
         0.5, color="grey"
     )
     report.show(
-        "The 100 real hazelnuts at three sizes. They have no outlines, so we ask only whether "
-        "T1 ranks cracked nuts above good ones.",
+        "The 100 real hazelnuts at three sizes. They have no outlines, so we ask only whether T1 "
+        "ranks cracked nuts above good ones.",
         "0.5 is chance. On their dark background only the lit side of each nut is searched.",
     )
 

@@ -230,8 +230,8 @@ for ax, (name, path) in zip(axes.flat, paths.items(), strict=True):
 axes[2, 1].set_xlabel("first weight")
 axes[1, 0].set_ylabel("second weight")
 report.show(
-    "Each rule's path down the valley, and the steps that it needs to stay within 0.01 of "
-    "the star.",
+    "Each rule's path down the valley, and the steps that it needs to stay within 0.01 of the "
+    "star.",
     "Gradient descent zigzags, then creeps along the floor. With an exact line search, conjugate "
     "gradients would need two steps here; a cheap, inexact one costs a few more.",
 )
@@ -456,8 +456,8 @@ report.dots(
 )
 report.show(
     "The nine rules at two budgets.",
-    "More iterations fit the training regions more closely. That moves the test score by less than "
-    "its interval, in either direction.",
+    "More iterations fit the training regions more closely. That moves the test score by less "
+    "than its interval, in either direction.",
 )
 
 # %% tags=["remove-cell"]

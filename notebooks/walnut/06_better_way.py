@@ -105,8 +105,8 @@ report.pictures(
 )
 report.show(
     "Removing the shading.",
-    "After the division the crack is equally dark at both ends, and a fixed cut finds it. "
-    "The paper's threshold takes the shaded end for a defect.",
+    "After the division the crack is equally dark at both ends, and a fixed cut finds it. The "
+    "paper's threshold takes the shaded end for a defect.",
 )
 
 # %% [markdown]
@@ -212,8 +212,8 @@ for number, kind in enumerate(["I-crack", "breakage", "T-breakage", "side spot"]
 report.pictures([*shown, *drawn], ["chance of a defect"] * 4 + titles, columns=4)
 report.show(
     "Four nuts that the forest has not seen. Blue is what it finds; yellow is the truth.",
-    "It finds a whole bared kernel, which no threshold could. A crack is only a pixel or two "
-    "wide here, so a small miss costs much of its score.",
+    "It finds a whole bared kernel, which no threshold could. A crack is only a pixel or two wide "
+    "here, so a small miss costs much of its score.",
 )
 
 # %% [markdown]

@@ -320,8 +320,9 @@ if drawn[tested].any():
         f"How well the defects are drawn, on the {drawn[tested].sum()} test photos that have some.",
         f"The better way scores {overlap['better']:.2f} and the paper's method "
         f"{overlap['paper']:.2f}; the paired difference is {dice_gain:.2f}. Calling the whole nut "
-        "defective is the baseline. “Thresholds alone” is the paper's mask before its SVM discards "
-        "any region. The Dice score of two masks is twice their overlap over their total area.",
+        "defective is the baseline. “Thresholds alone” is the paper's mask before its SVM "
+        "discards any region. The Dice score of two masks is twice their overlap over their total "
+        "area.",
     )
 
 # %% [markdown]

@@ -100,8 +100,8 @@ for ax, (key, label) in zip(
         }
 report.show(
     "Grading photos (left) and drawing defects (right), in grouped cross-validation.",
-    "The table adds the baselines and the paired gains. Chestnuts are graded as crack or "
-    "other defect.",
+    "The table adds the baselines and the paired gains. Chestnuts are graded as crack or other "
+    "defect.",
 )
 report.table(rows, ".3f")
 

@@ -52,10 +52,18 @@ def test_header_data_file_and_capture_folder_are_one_cube(tmp_path, envi):
 
 
 def test_a_scan_never_borrows_another_scans_reference(tmp_path, envi):
-    for name in ("x/a", "x/b", "x/WHITEREF_a", "dark"):
-        envi(tmp_path / f"{name}.hdr", VALUES)
-    assert reference_file(tmp_path / "x/b.hdr", "white") is None
-    assert reference_file(tmp_path / "x/b.hdr", "dark") == tmp_path / "dark.hdr"
+    for name in ("a", "b", "WHITEREF_a", "DARKREF_a", "../../../dark"):
+        envi(tmp_path / f"class/s/capture/{name}.hdr", VALUES)
+    assert reference_file(tmp_path / "class/s/capture/b.hdr", "white") is None
+    assert reference_file(tmp_path / "class/s/capture/b.hdr", "dark") == tmp_path / "dark.hdr"
+
+
+def test_the_named_data_file_is_the_one_read(tmp_path, envi):
+    header = envi(tmp_path / "a.hdr", VALUES, "bip")
+    (VALUES + 1).tofile(tmp_path / "a.dat")
+    assert np.array_equal(read_cube(tmp_path / "a.dat").data, VALUES + 1)
+    with pytest.raises(InputError, match="several data files"):
+        read_cube(header).data.sum()
 
 
 def test_gzip(tmp_path, envi):
@@ -74,6 +82,7 @@ def test_gzip(tmp_path, envi):
     [
         ({"interleave": "bis"}, "interleave 'bis'"),
         ({"lines": 5}, "holds 120 bytes, but its header describes 150"),
+        ({"data_type": 1}, "holds 120 bytes, but its header describes 60"),
         ({"bands": None}, "lacks 'bands'"),
         ({"data_type": 6}, "not a type of real number"),
         ({"wavelength": "{1, 2}"}, "2 values for 3 bands"),

@@ -50,6 +50,12 @@ def test_reflectance_is_not_corrected_twice(tmp_path, envi):
     assert reflectance(values / 10_000, WHITE, DARK) == pytest.approx(values / 10_000)
 
 
+@pytest.mark.parametrize("values", [np.full((1, 2, 2), 50.0), np.full((1, 2, 2), 9000, "u2")])
+def test_unscaled_reflectance_beside_references_is_refused(values):
+    with pytest.raises(InputError, match="median reflectance"):
+        reflectance(values, WHITE, DARK)
+
+
 def test_counts_stored_as_fractions_are_still_corrected():
     assert reflectance(RAW / 5000, WHITE / 5000, DARK / 5000)[0, 0, 0] == pytest.approx(0.5)
 

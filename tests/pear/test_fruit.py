@@ -37,6 +37,25 @@ def test_each_pear_is_cut_out_in_reading_order(made, tray):
         assert np.isfinite(pear.spectra).all()
 
 
+def test_a_masked_band_does_not_erase_a_bruise():
+    values = np.full((64, 64, 8), 0.6)
+    values[20:30, 20:30] = 0.4
+    values[:, 15:35, 3] = np.nan
+    [one] = fruit_of(values, None, background=False)
+    assert one.spectra[25, 25] == pytest.approx([0.4] * 8)
+
+
+def test_a_fruit_that_is_masked_in_one_band_is_refused(made):
+    values = made.true[..., ::8].copy()
+    values[made.pears == 1, 3] = np.nan
+    with pytest.raises(InputError, match="saturated or missing"):
+        fruit_of(values, WAVELENGTHS[::8])
+
+
+def test_a_white_strip_is_no_fruit(made):
+    assert len(fruit_of(np.concatenate([np.ones((8, *made.true.shape[1:])), made.true]))) == 6
+
+
 def test_an_empty_scan_has_no_fruit():
     with pytest.raises(InputError, match="no fruit found"):
         fruit_of(np.full((40, 40, 224), 0.03))
@@ -51,11 +70,21 @@ def test_other_wavelengths_are_resampled(theirs):
 
 
 @pytest.mark.parametrize(
-    ("theirs", "message"), [(np.linspace(400, 800, 9), "400 to 800"), (None, "or none")]
+    ("theirs", "message"),
+    [
+        (np.linspace(400, 800, 9), "400 to 800"),
+        (None, "or none"),
+        (np.r_[400:404, 996:1001], "near 700"),
+    ],
 )
 def test_wavelengths_that_fall_short_are_refused(theirs, message):
     with pytest.raises(InputError, match=message):
-        fruit_of(np.full((9, 9, 9), 0.5), theirs, Bands((450, 700, 950), True), background=False)
+        fruit_of(
+            np.full((9, 9, 9), 0.5),
+            theirs,
+            Bands((450, 575, 700, 825, 950), True),
+            background=False,
+        )
 
 
 def test_every_unusable_scan_is_named():
