@@ -16,8 +16,12 @@ TOLERANCE = 0.005  # smaller differences do not show in the book's two decimals
 
 def write(study: str, pages: dict, seed: int) -> None:
     """Record a study's results with what is needed to repeat them."""
-    describe = ["git", "describe", "--always", "--dirty", "--exclude=*"]
-    commit = subprocess.run(describe, cwd=SOURCES, capture_output=True, text=True).stdout.strip()
+
+    def git(*words: str) -> str:
+        return subprocess.run(["git", *words], cwd=SOURCES, capture_output=True, text=True).stdout
+
+    changed = git("status", "--porcelain", "--", ".", ":!book/recorded")
+    commit = git("rev-parse", "--short", "HEAD").strip() + ("-dirty" if changed else "")
     machine = f"{platform.system()} {platform.machine()}, {cpu_count()} cores"
     write_json(recorded_file(study), {
         "format": RESULTS_FORMAT,

@@ -44,7 +44,7 @@ evidence.show_verdicts(verdicts)
 # - **P1.** Easily met, and it says little: one component does it alone.
 # - **P2.** The bruise does show among PC4 to PC6, which is all that the paper says outright. Our
 #   rule also asks that it show better there than elsewhere, and on each pear's own basis that
-#   stays open. On a shared basis, two of the three that we choose are PC5 and PC6.
+#   stays open. On a shared basis, PC5 and PC6 are among the clearest.
 # - **P3.** ResNet50 wins by a wide margin. The claim fails only on second place, which goes to the
 #   SVM.
 # - **P4.** ResNet50 seldom passes a bruised pear, and the others often do. But not all three
@@ -78,8 +78,7 @@ ax.axvline(scores["baseline"], color="grey")
 ax.set_xlim(0.2, 1)
 report.show(
     "The experiment's six methods, on every pear at each of its three stages.",
-    "The network here is frozen and sees 128 pixels; fine-tuned at 224, as in the table above, "
-    "it comes close to the better way. "
+    "The network here is frozen and sees 128 pixels; the table above has it fine-tuned at 224. "
     f"As tested here, the better way leads it by {estimate(scores['gain']):.2f}. The "
     "grey line is chance.",
 )

@@ -390,8 +390,8 @@ for family, kinds in cases.items():
 report.pictures(shown, titles)
 report.show(
     "The worst of five nuts of each sort. Blue is at or below T1; yellow is the truth.",
-    "A bared kernel, or a spot in full light, is not dark enough. Pits, wrinkles and the shaded "
-    "rim can be.",
+    "On a pale shell the search can stop too early, and take wrinkles and the shaded rim. Even "
+    "then, a bared kernel is not dark enough.",
 )
 
 # %% tags=["hide-input", "real-only"]
