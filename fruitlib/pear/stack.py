@@ -29,17 +29,14 @@ class Stack:
         cls,
         fruit: Sequence[Fruit],
         labels: np.ndarray,
-        numbers: Sequence[int] = (),
         own_centre: bool = True,
     ) -> "Stack":
-        """Find the basis and, unless their `numbers` are given, its three most telling axes."""
+        """Find the basis, and keep the three components that best tell the classes apart."""
         pixels = np.concatenate([one.spectra[::3, ::3] for one in fruit])
         loadings = principal_images(pixels, components=min(8, pixels.shape[2])).loadings.astype(
             "f4"
         )
-        chosen = np.array(
-            numbers or np.sort(np.resize(np.argsort(-telling(fruit, labels, loadings)), 3))
-        )
+        chosen = np.sort(np.resize(np.argsort(-telling(fruit, labels, loadings)), 3))
         basis = loadings[chosen]
         skins = [one.spectra[one.mask][::9] @ basis.T for one in fruit]
         skin = np.concatenate([s - np.median(s, axis=0) for s in skins] if own_centre else skins)

@@ -85,10 +85,8 @@ class Network(ClassifierMixin, BaseEstimator):
         layers = ((X.shape[1] + 1, self.hidden), (self.hidden + 1, self.codes.shape[1]))
         self.weights_ = np.concatenate([rng.normal(0, n**-0.5, n * m) for n, m in layers])
         objective = partial(loss_and_gradient, X=X, targets=self.codes[y], hidden=self.hidden)
-        self.losses_ = [objective(self.weights_)[0]]
-        for weights, loss in islice(RULES[self.rule](objective, self.weights_), self.iterations):
+        for weights, _ in islice(RULES[self.rule](objective, self.weights_), self.iterations):
             self.weights_ = weights
-            self.losses_.append(loss)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
