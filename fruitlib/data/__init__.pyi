@@ -3,7 +3,7 @@ from .dataset import Dataset, load, sound_class
 from .images import find_images, read_image
 from .outlines import outline_kinds, read_outlines
 from .public import PUBLIC, fetch
-from .splits import evaluation_folds, grouped_folds, halves, require_classes
+from .splits import evaluation_folds, grouped_folds, halves
 
 __all__ = [
     "PUBLIC",
@@ -19,6 +19,5 @@ __all__ = [
     "read_cube",
     "read_image",
     "read_outlines",
-    "require_classes",
     "sound_class",
 ]

@@ -2,7 +2,6 @@
 
 import gzip
 import math
-import re
 import shutil
 import weakref
 import zlib
@@ -99,7 +98,7 @@ def _fields(header: Path) -> dict:
         raise InputError(f"{header}: over {MAX_HEADER // 10**6} MB, which no ENVI header is.")
     # spectral reads only by name and in the locale's encoding, so give it a copy in plain ASCII.
     text = header.read_text(encoding="utf-8-sig", errors="replace").lower()
-    text = re.sub(r"\s*\n\s*", "\n", text.strip()).replace("envi", "ENVI", 1)
+    text = "\n".join(filter(None, map(str.strip, text.split("\n")))).replace("envi", "ENVI", 1)
     with TemporaryDirectory() as folder:
         (copy := Path(folder, "copy.hdr")).write_text(text, "ascii", "replace")
         try:
@@ -118,10 +117,8 @@ def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
         raise ValueError(f"data type {kind} is not a type of real number")
     if min(shape) < 1 or offset < 0 or order not in (0, 1):
         raise ValueError("a size, the offset or the byte order is out of range")
-    dtype, axes = (
-        np.dtype(envi.envi_to_dtype[kind]).newbyteorder("<>"[order]),
-        INTERLEAVES[interleave],
-    )
+    dtype = np.dtype(envi.envi_to_dtype[kind]).newbyteorder("<>"[order])
+    axes = INTERLEAVES[interleave]
 
     def per_band(key: str) -> np.ndarray | None:
         values = np.array([float(value) for value in np.ravel(fields.get(key, [])) if value])

@@ -1,5 +1,6 @@
 """Which files make up an ENVI scan: its header, its data, and its white and dark references."""
 
+import os
 import re
 from pathlib import Path
 
@@ -10,17 +11,11 @@ DATA_SUFFIXES = ("", ".raw", ".dat", ".img", ".bil", ".bip", ".bsq", ".bin", ".h
 REFERENCE = re.compile(r"(white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.*))?)?", re.I)
 
 
-def _files(folder: Path) -> dict[str, Path]:
-    """A folder's files by their names in lower case."""
-    entries = sorted(folder.iterdir()) if folder.is_dir() else []
-    return {e.name.lower(): e for e in entries if not is_clutter(e.name) and e.is_file()}
-
-
 def _beside(path: Path, names: list[str]) -> Path | None:
     exact = (path.with_name(name) for name in names)
     if found := next(filter(Path.is_file, exact), None):  # spares listing a large folder
         return found
-    files = _files(path.parent)
+    files = {e.name.lower(): e for e in sorted(path.parent.iterdir()) if e.is_file()}
     return next((files[name.lower()] for name in names if name.lower() in files), None)
 
 
@@ -80,13 +75,17 @@ def reference_file(header: Path, shade: str) -> Path | None:
     scan's own up to where a data set's class folders would stand.
     """
     for folder in header.absolute().parents[: 3 + (header.parent.name == "capture")]:
-        headers = {
-            _stem(f).lower(): f for f in _files(folder).values() if f.suffix.lower() == ".hdr"
-        }
-        matches = {file: REFERENCE.fullmatch(name) for name, file in headers.items()}
-        owners = {file: match[2] for file, match in matches.items() if match and match[1] == shade}
+        # This runs for every scan, so a large folder is sifted by name before anything else.
+        names = {n.lower(): n for n in sorted(os.listdir(folder))}  # noqa: PTH208
+        files = [folder / names[n] for n in names if n.startswith(shade) and n.endswith(".hdr")]
+        matches = {file: REFERENCE.fullmatch(_stem(file).lower()) for file in files}
+        owners = {file: match[2] for file, match in matches.items() if match}
         own = [file for file, owner in owners.items() if owner == _stem(header).lower()]
-        shared = [file for file, owner in owners.items() if owner not in headers]
+        shared = [
+            file
+            for file, owner in owners.items()
+            if not (owner and any(f"{owner}{end}.hdr" in names for end in DATA_SUFFIXES))
+        ]
         if own or len(shared) == 1:
             return (own or shared)[0]
         if shared:

@@ -97,9 +97,8 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
         split = SPLITS[tree.pop(0).lower()] if tree and splits == tops else ""
         label, fruit, *_ = *tree, "", ""
         outlines = root / file.with_suffix(".json")
-        drawn = (
-            outlines.is_file() and b'"shapes"' in outlines.read_bytes()
-        )  # cameras write JSON too
+        # Cameras write JSON beside photos too.
+        drawn = outlines.is_file() and b'"shapes"' in outlines.read_bytes()
         rows.append({
             "path": file.as_posix(),
             "label": label,

@@ -85,7 +85,8 @@ class Corrected:
         if out is None or out.shape != raw.shape:
             out = self._empty(*raw.shape[:2])
         np.copyto(out, raw, "unsafe")
-        highest = raw.max() if raw.dtype.kind != "f" else np.inf
+        # One cheap pass spares a search for each value that the block cannot hold.
+        highest = raw.max() if self.masked_values and raw.dtype.kind != "f" else np.inf
         for value in self.masked_values:
             if not value > highest:
                 out[raw == value] = np.nan

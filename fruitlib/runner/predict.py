@@ -40,10 +40,8 @@ def predict(
 ) -> tuple[int, int]:
     """Write a row for each fruit, or each folder. Returns how many rows, and how many failed."""
     model = load_model(run, method)
-    find, boxed = (
-        (find_cubes if model.study.cubes else find_images),
-        model.study.cubes and not by_folder,
-    )
+    find = find_cubes if model.study.cubes else find_images
+    boxed = model.study.cubes and not by_folder
     files = [file for path in inputs for file in (find(path) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"Nothing to grade in {', '.join(map(str, inputs))}.")
