@@ -207,7 +207,7 @@ for data in stand_ins:
         f"{'Yellow is the given outline. ' * bool(kinds)}Photos: {data.credit}.",
     )
 if not real:
-    report.say("This run uses no real photos. `make replication` builds the full edition.")
+    report.say("This run uses no real photos. The full edition shows them here.")
 
 # %% [markdown]
 # ## Recap

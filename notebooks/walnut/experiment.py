@@ -321,7 +321,8 @@ if drawn[tested].any():
         f"The better way scores {overlap['better']:.2f} and the paper's method "
         f"{overlap['paper']:.2f}; the paired difference is {dice_gain:.2f}. Calling the whole nut "
         "defective is the baseline. “Thresholds alone” is the paper's mask before its SVM "
-        "discards any region. The Dice score of two masks is twice their overlap over their total "
+        "discards any region; the two are equal where validation found it best to keep them "
+        "all. The Dice score of two masks is twice their overlap over their total "
         "area.",
     )
 
