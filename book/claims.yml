@@ -46,6 +46,43 @@ walnut:
     says: Segmentation takes about half a second an image.
     figures:
       segment: {what: One image of 1600×1200, paper: 564.4 ms}
+cherry:
+  C1:
+    says: 714 of 720 test images are graded correctly.
+    figures:
+      right: {what: Test images graded correctly, paper: 714 of 720}
+      worst: {what: Recall of the worst class, paper: 97.5%}
+  C2:
+    says: Sound and defective fruit are told apart almost without error, and with confidence.
+    figures:
+      sound: {what: Sound images called sound, paper: 100%}
+      defective: {what: Defective images called defective, paper: 99%}
+      sound confidence: {what: Mean score for sound on sound images, paper: 99.25%}
+      defective confidence: {what: Mean score for defective on defective images, paper: 97.99%}
+  C3:
+    says: Training accuracy reaches 100% by step 2,300.
+    figures:
+      training: {what: Training accuracy at step 2300, paper: 100%}
+  C4:
+    says: Shrinking the photos to 64×64 costs nothing.
+    checks:
+      size: Balanced accuracy at 64 pixels, minus that at 128, plus a tolerance of 0.03
+  C5:
+    says: Dropout prevents overfitting, at nearly three times the training time.
+    checks:
+      gap: Training less test score without dropout, minus the same with it
+    figures:
+      time: {what: "Training time with dropout, over that without", paper: nearly 3}
+  C6:
+    says: The network beats hand-made image features.
+    checks:
+      features: The network's balanced accuracy, minus that of an SVM on hand-made features
+    figures:
+      features: {what: Score of hand-made features, paper: "86.8%, cited"}
+  C7:
+    says: It grades 25 fruit a second.
+    figures:
+      speed: {what: Fruit graded in a second, paper: "25"}
 pear:
   P1:
     says: Eight principal components hold 99% of the variance.
