@@ -1,13 +1,11 @@
 """The paper's head on ResNet50: trained on frozen features, then tuned with the last stage."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from fruitlib.model import Classifier
 from fruitlib.pretrained import resnet
-from fruitlib.pretrained.backend import export, keras
+from fruitlib.pretrained.backend import keras
 
 
 def head(classes: int, seed: int) -> keras.Model:
@@ -64,23 +62,3 @@ def fine_tune(
     model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
     descend(model, maps, y, steps, 16, seed)
     return model
-
-
-def apply(model: keras.Model, X: np.ndarray) -> np.ndarray:
-    """A model's outputs, a few images at a time."""
-    return np.concatenate([model.predict_on_batch(X[n : n + 16]) for n in range(0, len(X), 16)])
-
-
-class NetworkClassifier(Classifier):
-    """A Classifier whose estimator is a Keras model."""
-
-    @classmethod
-    def of(cls, backbone: keras.Model, top: keras.Model) -> "NetworkClassifier":
-        """The whole network, from images to scores."""
-        model, count = keras.Model(backbone.input, top(backbone.output)), top.output_shape[1]
-        return cls(
-            count, model.input_shape[1], list(range(count)), lambda X: apply(model, X), model
-        )
-
-    def write(self, path: Path) -> None:
-        export(self.estimator, path)

@@ -6,10 +6,10 @@ import numpy as np
 
 from fruitlib.data.splits import Split, grouped_folds
 from fruitlib.model import Classifier
-from fruitlib.pear.network import apply, train_head
+from fruitlib.pear.network import train_head
 from fruitlib.pear.searches import SEARCHES
 from fruitlib.pear.stack import enlarged, flat
-from fruitlib.pretrained.backend import keras
+from fruitlib.pretrained.backend import apply, keras
 
 
 def inputs(images: np.ndarray, backbone: keras.Model) -> dict[str, np.ndarray]:

@@ -1,27 +1,16 @@
 """ResNet50 in Keras, with timm's ImageNet weights mapped onto its layers."""
 
-from functools import cache
 from typing import Any
 
-import numpy as np
-from safetensors.numpy import load_file
+from fruitlib.pretrained.backend import keras, standardise
+from fruitlib.pretrained.weights import read_weights
 
-from fruitlib.pretrained.backend import keras
-from fruitlib.pretrained.weights import fetch_weights
-
-MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 BLOCKS = {1: 3, 2: 4, 3: 6, 4: 3}  # in each stage
-
-
-@cache
-def imagenet_weights() -> dict[str, np.ndarray]:
-    """The arrays of timm's ResNet50, by timm's names."""
-    return load_file(fetch_weights("resnet50"))
 
 
 def _convolve(x: Any, conv: str, norm: str, stride: int = 1) -> Any:
     """A convolution and its batch normalisation, which stays frozen even when fine-tuning."""
-    weights = imagenet_weights()
+    weights = read_weights("resnet50")
     kernel = weights[f"{conv}.weight"].transpose(2, 3, 1, 0)
     size, filters = len(kernel), kernel.shape[-1]
     if stride > 1 and size > 1:  # Keras's "same" would pad one side more than PyTorch does
@@ -57,8 +46,7 @@ def _stage(x: Any, number: int) -> Any:
 def trunk(size: int) -> keras.Model:
     """The first three stages: RGB from 0 to 1, (size, size, 3), to (size/16, size/16, 1024)."""
     image = keras.Input((size, size, 3))
-    x = keras.layers.Rescaling(list(1 / DEVIATION), list(-MEAN / DEVIATION))(image)
-    x = keras.ops.relu(_convolve(x, "conv1", "bn1", 2))
+    x = keras.ops.relu(_convolve(standardise(image), "conv1", "bn1", 2))
     x = keras.layers.MaxPooling2D(3, 2)(keras.layers.ZeroPadding2D(1)(x))
     return keras.Model(image, _stage(_stage(_stage(x, 1), 2), 3))
 

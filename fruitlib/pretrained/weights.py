@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from functools import cache
 from pathlib import Path
 
 from fruitlib.data.public import Source
@@ -12,6 +13,16 @@ WEIGHTS = {
         "timm/resnet50.a1_in1k",
         "767268603ca0cb0bfe326fa87277f19c419566ef",
         "ResNet50 trained on ImageNet by Ross Wightman for timm, Apache 2.0",
+    ),
+    "mobilenetv3": Source(
+        "timm/mobilenetv3_large_100.ra_in1k",
+        "96f46a1c52932f27492dff66c72378eb99b443a7",
+        "MobileNetV3-large trained on ImageNet by Ross Wightman for timm, Apache 2.0",
+    ),
+    "dinov2": Source(
+        "facebook/dinov2-small",
+        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        "DINOv2-small, trained without labels by Oquab et al. at Meta, Apache 2.0",
     ),
 }
 
@@ -34,3 +45,11 @@ def fetch_weights(name: str) -> Path:
                 f"Could not get the weights {source.repository} from huggingface.co "
                 f"({type(error).__name__}). Run `fruitlib fetch {name}` while online."
             ) from error
+
+
+@cache
+def read_weights(name: str) -> dict:
+    """The arrays of one of the WEIGHTS, by their publisher's names."""
+    from safetensors.numpy import load_file
+
+    return load_file(fetch_weights(name))

@@ -34,10 +34,12 @@ from fruitlib.pear.lots import gather, read_lot
 from fruitlib.pear.searches import search_knn, search_svm
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
 from fruitlib.pretrained import resnet
+from fruitlib.pretrained.backend import apply
+from fruitlib.pretrained.weights import read_weights
 from fruitlib.simulate.pear import STAGES, trays
 
 report.start_page()
-resnet.imagenet_weights()  # without them, stop now
+read_weights("resnet50")  # without them, stop now
 pears = load("simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 folds, size, epochs = {"quick": (2, 96, 2), "full": (5, 224, 4)}[budget]
@@ -119,8 +121,8 @@ report.source(resnet.bottleneck)
 # paper's images are 224 pixels a side, and this run's are {glue:text}`size`.
 
 # %%
-maps = network.apply(resnet.trunk(size), enlarged(images, size))  # stages 1 to 3
-features = network.apply(resnet.last_stage(size), maps)
+maps = apply(resnet.trunk(size), enlarged(images, size))  # stages 1 to 3
+features = apply(resnet.last_stage(size), maps)
 
 # %% [markdown]
 # On top goes the paper's *head*. Dropout silences 40% of its units at random while it trains, so
@@ -144,7 +146,7 @@ for learn, test in splits:
     top = network.train_head(features[learn], y[learn], len(CLASSES), seed)
     decided[FROZEN][test] = np.argmax(top(features[test]), axis=1)
     tuned = network.fine_tune(top, maps[learn], y[learn], epochs, seed)
-    decided[TUNED][test] = network.apply(tuned, maps[test]).argmax(axis=1)
+    decided[TUNED][test] = apply(tuned, maps[test]).argmax(axis=1)
 
 # %% [markdown]
 # ## P3: who wins

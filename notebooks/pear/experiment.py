@@ -54,9 +54,9 @@ from fruitlib.pear import paper
 from fruitlib.pear.bruise import BruiseMap, choose_bands
 from fruitlib.pear.inspector import Inspector, describe
 from fruitlib.pear.lots import read_lot
-from fruitlib.pear.network import NetworkClassifier
 from fruitlib.pear.stack import Stack, with_flips
 from fruitlib.pretrained import resnet
+from fruitlib.pretrained.backend import NetworkClassifier
 
 report.start_page()
 BACKGROUNDS = {"auto": None, "yes": True, "no": False}

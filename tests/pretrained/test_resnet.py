@@ -3,7 +3,7 @@ import pytest
 
 from fruitlib import InputError
 from fruitlib.pretrained import resnet
-from fruitlib.pretrained.weights import fetch_weights
+from fruitlib.pretrained.weights import fetch_weights, read_weights
 
 # Every 125th logit that timm 1.0.32 gives for the image below.
 TIMM = [-13.8585, -11.1985, -10.7793, -13.9013, -13.0481, -12.0447, -12.4530, -9.4064]
@@ -12,7 +12,7 @@ TIMM = [-13.8585, -11.1985, -10.7793, -13.9013, -13.0481, -12.0447, -12.4530, -9
 def test_gives_timms_logits():
     y, x = np.mgrid[:96, :96]
     image = np.dstack([(np.sin(x / 5) + 1) / 2, y / 95, (x // 12 + y // 12) % 2]).astype("f4")
-    weights = resnet.imagenet_weights()
+    weights = read_weights("resnet50")
     logits = (
         np.asarray(resnet.backbone(96)(image[None]))[0] @ weights["fc.weight"].T
         + weights["fc.bias"]
