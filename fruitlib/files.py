@@ -12,6 +12,8 @@ from typing import Any
 PACKAGE = Path(__file__).parent
 # The folder with book/ and notebooks/: inside a wheel's package, or the checkout.
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
+# What editors and spreadsheets write. Left to choose among all, the decoder misreads short files.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
 def cache_folder() -> Path:
@@ -70,6 +72,13 @@ def cached(name: str, make: Callable[[Path], None]) -> Path:
                 draft.mkdir()
                 make(draft)
     return folder
+
+
+def read_text(path: Path) -> str:
+    """The text of a user's file, in whichever of the ENCODINGS it was saved."""
+    from charset_normalizer import from_path
+
+    return str(from_path(path, cp_isolation=ENCODINGS).best())
 
 
 def read_json(path: Path) -> Any:

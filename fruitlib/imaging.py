@@ -1,16 +1,29 @@
 """Small operations on images that several studies use."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
+
+# Sky blue, pink, yellow, white and orange, which stand out on leaves.
+BOX_COLOURS = [(86, 200, 255), (255, 130, 200), (255, 240, 60), (255, 255, 255), (255, 160, 0)]
 
 
-def shrink(image: np.ndarray, side: int) -> np.ndarray:
-    """Reduce an image, by averaging, so that neither side exceeds `side` pixels."""
+def shrink(image: np.ndarray, side: int, enlarge: bool = False) -> np.ndarray:
+    """Scale an image so that its longer side is `side`. A smaller one grows only if asked to."""
     scale = side / max(image.shape[:2])
-    if scale >= 1:
+    if scale >= 1 and not enlarge:
         return image
-    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return resize(image, *(max(1, round(length * scale)) for length in image.shape[1::-1]))
+
+
+def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """An image at a new size: averaged where it shrinks, and interpolated where it grows."""
+    grows = width >= image.shape[1] and height >= image.shape[0]
+    how = cv2.INTER_CUBIC if grows else cv2.INTER_AREA
+    return cv2.resize(image, (width, height), interpolation=how)
 
 
 def frame(image: np.ndarray) -> np.ndarray:
@@ -39,6 +52,24 @@ def mark(
         around = cv2.dilate((truth > 0).view(np.uint8), np.ones((2 * width + 1,) * 2, np.uint8))
         marked[(around > 0) & (truth == 0)] = (255, 240, 60)
     return marked
+
+
+def label_boxes(
+    image: np.ndarray, boxes: np.ndarray, kinds: ArrayLike, texts: Sequence[str] = ()
+) -> np.ndarray:
+    """A copy of an RGB image with `boxes` in the colours of their `kinds`, and a text in each."""
+    drawn, unit = image.copy(), max(1, round(max(image.shape) / 400))
+    font, size = cv2.FontFace("sans"), 8 * unit + 3
+    for (x0, y0, x1, y1), kind, text in zip_longest(
+        boxes[:, :4].astype(int), np.ravel(kinds), texts
+    ):
+        colour = BOX_COLOURS[int(kind) % len(BOX_COLOURS)]
+        cv2.rectangle(drawn, (x0, y0), (x1, y1), colour, unit)
+        if text:
+            width, top = cv2.getTextSize((0, 0), text, (0, 0), font, size)[2], max(y0 - size, 0)
+            cv2.rectangle(drawn, (x0, top), (x0 + width, top + size), colour, cv2.FILLED)
+            cv2.putText(drawn, text, (x0, top + size - 2 * unit), (0, 0, 0), font, size)
+    return drawn
 
 
 def jpeg(image: np.ndarray) -> bytes:

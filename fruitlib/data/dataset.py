@@ -7,8 +7,9 @@ from typing import Literal
 import pandas as pd
 
 from fruitlib.data import checks
+from fruitlib.data.boxes import class_names
 from fruitlib.data.envi_files import data_file, header_file, reference_file
-from fruitlib.data.layouts import FILE_COLUMNS, read_folders, read_index
+from fruitlib.data.layouts import FILE_COLUMNS, read_folders, read_index, read_yolo
 from fruitlib.data.public import INDEXES, PUBLIC, fetch
 from fruitlib.errors import InputError
 from fruitlib.files import digest, file_digest
@@ -50,10 +51,12 @@ class Dataset:
     def digest(self) -> str:
         """A hash that changes with any photo, label or annotation."""
         files = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
+        folders = {Path(cell).parent: Path(cell) for cell in self.table.boxes if cell}
+        names = [class_names(file) for file in folders.values()]
         if self.cubes:
             references = [Path(cell) for cell in self.table[["white", "dark"]].stack() if cell]
             files += [*map(Path, self.table.path), *map(data_file, references)]
-        return digest([self.table.to_numpy().tolist(), self.notes], set(files))
+        return digest([self.table.to_numpy().tolist(), self.notes, names], set(files))
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:
@@ -65,11 +68,14 @@ def sound_class(classes: list[str], name: str = "") -> str | None:
     return found
 
 
-def load(data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False) -> Dataset:
+def load(
+    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
+) -> Dataset:
     """Load a built-in set by its name, or a folder or an index table by its path.
 
     `budget` and `seed` size and seed a simulated set, and `cubes` asks for ENVI scans in place of
-    photos. A folder that holds an ``index.csv`` is read through it.
+    photos. A folder that holds an ``index.csv`` is read through it. Any other holds a folder for
+    each class or, with `boxes`, YOLO labels.
     """
     if data in SIMULATED:
         if SIMULATED[str(data)].cubes != cubes:
@@ -85,7 +91,8 @@ def load(data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = F
     index = path / "index.csv" if path.is_dir() else path
     if index.is_file():
         return assemble(path.name, "own", read_index(index), index.parent, cubes)
-    return assemble(path.name, "own", read_folders(path, cubes), path, cubes)
+    table = read_yolo(path) if boxes else read_folders(path, cubes)
+    return assemble(path.name, "own", table, path, cubes)
 
 
 def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: bool) -> Dataset:

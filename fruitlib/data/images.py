@@ -1,12 +1,15 @@
 """Reading photographs as a viewer shows them."""
 
 import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from joblib import Parallel, delayed
+from PIL import ExifTags, Image, ImageOps
 
 from fruitlib.errors import InputError
 
@@ -31,19 +34,22 @@ def read_image(path: str | Path) -> np.ndarray:
         Upright RGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
         of 10, 12, 14 and 16 bits that holds its values.
     """
+    return read_reduced(path)[0]
+
+
+def read_reduced(path: str | Path, side: int = 0) -> tuple[np.ndarray, tuple[int, int]]:
+    """What `read_image` gives, but maybe as small as `side`, and the full width and height.
+
+    A JPEG can be decoded at a half, a quarter or an eighth of its size, in far less time.
+    """
     try:
         with Image.open(path, formats=FORMATS) as image:
-            if _is_16_bit(image):
-                return _read_16_bit(path)
-            if image.mode in ("F", "I"):
-                raise InputError(
-                    f"{path}: 32-bit values have no set white. Save it in 8 or 16 bits."
-                )
-            ImageOps.exif_transpose(image, in_place=True)
-            if image.has_transparency_data:
-                white = Image.new("RGBA", image.size, "white")
-                return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
-            return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+            width, height = image.size
+            if side and image.draft(None, (side, side)):
+                turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+                return _as_viewed(image, path), (height, width) if turned else (width, height)
+            pixels = _as_viewed(image, path)
+            return pixels, (pixels.shape[1], pixels.shape[0])
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -54,6 +60,33 @@ def read_image(path: str | Path) -> np.ndarray:
         raise InputError(
             f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP or HEIC photo. Replace or remove it."
         ) from error
+
+
+def read_each(read: Callable[[Any], Any], items: Iterable) -> list:
+    """Call `read` on each item, side by side. One error names all the files that it refuses."""
+
+    def attempt(item: Any) -> Any:
+        try:
+            return read(item)
+        except InputError as error:
+            return error
+
+    done = Parallel(-1, prefer="threads")(map(delayed(attempt), items))
+    if broken := [str(result) for result in done if isinstance(result, InputError)]:
+        raise InputError(f"{len(broken)} file(s) cannot be read.\n" + "\n".join(broken[:20]))
+    return done
+
+
+def _as_viewed(image: Image.Image, path: str | Path) -> np.ndarray:
+    if _is_16_bit(image):
+        return _read_16_bit(path)
+    if image.mode in ("F", "I"):
+        raise InputError(f"{path}: 32-bit values have no set white. Save it in 8 or 16 bits.")
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _is_16_bit(image: Image.Image) -> bool:

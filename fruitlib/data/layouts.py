@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 from zipfile import BadZipFile
 
-import charset_normalizer
 import pandas as pd
 
+from fruitlib.data.boxes import label_file
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
 from fruitlib.errors import InputError
+from fruitlib.files import read_text
 
 FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
 COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
@@ -20,8 +21,6 @@ SPLITS = {
     "val": "val", "valid": "val", "validation": "val",
     "test": "test", "testing": "test",
 }  # fmt: skip
-# What spreadsheets write. Left to choose among all encodings, the decoder misreads short tables.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 # The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
 HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | re.M)
 
@@ -67,7 +66,7 @@ def _cells(index: Path) -> list[list[str]]:
                 index, engine="openpyxl", header=None, dtype=str, keep_default_na=False
             )
             return sheet.fillna("").to_numpy().tolist()
-        text = str(charset_normalizer.from_path(index, cp_isolation=ENCODINGS).best())
+        text = read_text(index)
         heading = HEADING.search(text)
         separator = (heading and (heading[1] or heading[2])) or ","
         lines = io.StringIO(text, newline="")
@@ -108,3 +107,20 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
         })  # fmt: skip
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
     return table.assign(group="") if cubes and table.group.is_unique else table
+
+
+def read_yolo(root: Path) -> pd.DataFrame:
+    """The COLUMNS of a YOLO folder. A folder's name gives a photo's split, at whatever depth."""
+    rows = []
+    for file in find_images(root):
+        parts = [re.sub(r"\d+$", "", part.lower()) for part in file.relative_to(root).parent.parts]
+        rows.append({
+            "path": file.relative_to(root).as_posix(),
+            "boxes": str(label_file(file) or ""),
+            "split": next((SPLITS[part] for part in parts if part in SPLITS), ""),
+        })  # fmt: skip
+    table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
+    # Pictures in a folder without any labels, such as a past run's plots, are not backgrounds.
+    folders = table.path.map(lambda path: Path(path).parent)
+    among = (table.boxes != "").groupby(folders).transform("any") | (table.split != "")
+    return table[among].reset_index(drop=True) if among.any() else table

@@ -17,11 +17,15 @@ INDEXES = Path(__file__).parent / "indexes"
 
 @dataclass(frozen=True)
 class Source:
-    """A repository, the commit at which its files are pinned, and their credit and licence."""
+    """A repository, the commit at which its files are pinned, and their credit and licence.
+
+    A set with boxes also names their `classes`.
+    """
 
     repository: str
     commit: str
     credit: str
+    classes: tuple[str, ...] = ()
 
 
 PUBLIC = {
@@ -44,6 +48,7 @@ PUBLIC = {
         "itsjameshan/blueberry",
         "03ac507a67a84b062eb8923359d4ae3a86c40875",
         "Roboflow Universe blueberry1 v4, imaya-setty-s-xlynq; CC BY 4.0 as its uploader states",
+        ("ripe", "semi-ripe", "unripe"),
     ),
     "maize": Source(
         "danforthcenter/plantcv-tutorial-hyperspectral",

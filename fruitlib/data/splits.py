@@ -75,6 +75,46 @@ def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list
     return splits
 
 
+def three_way(table: pd.DataFrame, counts: np.ndarray, seed: int) -> tuple[np.ndarray, list[str]]:
+    """A split of boxed photos into train, val and test, and notes on what had to be made.
+
+    A given split is kept, and one without ``test`` is tested on ``val``. What it lacks is drawn
+    from the training groups: 15% of the photos, with the classes' `counts` (photos, classes) as
+    even as a few hundred tries can make them.
+    """
+    split, notes = table.split.replace("", "train").to_numpy(object, copy=True), []
+    if "val" in split and "test" not in split:
+        split[split == "val"] = "test"
+        notes.append("There is no test split, so the given val is tested on.")
+    rng, group = np.random.default_rng(seed), pd.factorize(table.group)[0]
+    counts = np.column_stack([counts[:, counts.any(axis=0)], np.ones(len(table))])
+    for name in [name for name in ("test", "val") if name not in split]:
+        free = np.unique(group[(split == "train") & counts[:, :-1].any(axis=1)])
+        if len(free) < 2:
+            break
+        free = np.unique(group[split == "train"])
+        taken = max(1, round(0.15 * (group.max() + 1)))
+        tries = [
+            np.isin(group, rng.permutation(free)[: min(taken, len(free) - 1)]) for _ in range(200)
+        ]
+        split[
+            min(
+                tries,
+                key=lambda rows: np.abs(
+                    np.log((counts[rows].sum(0) + 0.1) / counts.sum(0) / 0.15)
+                ).max(),
+            )
+        ] = name
+        notes.append(f"{np.sum(split == name)} photo(s) were set aside as {name}.")
+    fruit = {name: int(counts[split == name, :-1].sum()) for name in ("train", "val", "test")}
+    if not all(fruit.values()):
+        found = some(f"{name}: {count}" for name, count in fruit.items())
+        raise InputError(
+            f"Each split needs boxes, from photos of its own. Boxes by split: {found}."
+        )
+    return split, notes
+
+
 def halves(groups: ArrayLike, repeats: int, seed: int) -> Iterator[Split]:
     """Random 1:1 splits of the groups. Give each row a group of its own to split rows."""
     names, numbers = np.unique(np.asarray(groups), return_inverse=True)

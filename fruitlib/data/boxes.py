@@ -1,0 +1,75 @@
+"""YOLO labels: a text file for each photo, with a line for each fruit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from fruitlib.errors import InputError
+from fruitlib.files import read_text
+
+NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt")
+
+
+def label_file(photo: Path) -> Path | None:
+    """A photo's labels: with ``labels`` in place of the last folder ``images``, or beside it."""
+    parts = photo.with_suffix(".txt").parts
+    depths = [depth for depth, part in enumerate(parts) if part.lower() == "images"][-1:]
+    places = [
+        Path(*parts[:n], name, *parts[n + 1 :]) for n in depths for name in ("labels", "Labels")
+    ]
+    return next(filter(Path.is_file, [*places, Path(*parts)]), None)
+
+
+def class_names(labels: Path) -> list[str]:
+    """The names in the nearest of the NAME_FILES, up to three folders above a label file."""
+    files = [folder / name for folder in labels.parents[:4] for name in NAME_FILES]
+    for file in filter(Path.is_file, files):
+        if file.suffix == ".txt":
+            return [line.strip() for line in read_text(file).strip().splitlines()]
+        try:  # this loader keeps a class called "no" or "1.0" as text
+            names = yaml.load(read_text(file), yaml.BaseLoader)["names"]
+            if isinstance(names, dict):
+                return [names[str(number)] for number in range(len(names))]
+            return [name.strip() for name in names.copy()]
+        except (yaml.YAMLError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{file}: 'names' must list the classes, from number 0 on.") from None
+    return []
+
+
+def read_boxes(path: str | Path, names: Sequence[str] = ()) -> np.ndarray:
+    """A label file's boxes, (n, 5): x0, y0, x1, y1 as shares of the photo, and the class's number.
+
+    A polygon gives the box around it. Without a `path` the photo shows no fruit.
+    """
+    boxes = []
+    for number, line in enumerate(read_text(Path(path)).splitlines() if path else [], 1):
+        if line.strip():
+            try:
+                boxes.append(_box(line, len(names) or 1000))
+            except InputError as error:
+                raise InputError(
+                    f"{path}, line {number}: {error} It reads '{line.strip()[:60]}'."
+                ) from None
+    return np.unique(np.array(boxes, "f4").reshape(-1, 5), axis=0)  # tools repeat lines
+
+
+def _box(line: str, classes: int) -> list[float]:
+    try:
+        kind, *values = map(float, line.split())
+    except ValueError:
+        values = []
+    if len(values) < 4 or len(values) % 2 or not np.isfinite(values).all():
+        raise InputError("write a class number, then x, y, width and height, or a polygon.")
+    if kind not in range(classes):
+        raise InputError(f"the class must be a whole number from 0 to {classes - 1}.")
+    if np.abs(np.subtract(values, 0.5)).max() > 1:
+        raise InputError("the box is in pixels. Divide by the photo's width and height.")
+    points = np.reshape(values, (-1, 2))
+    if len(points) == 2:
+        points = points[0] + np.outer([-0.5, 0.5], points[1])
+    low, high = points.min(axis=0).clip(0, 1), points.max(axis=0).clip(0, 1)
+    if (high <= low).any():
+        raise InputError("the box has no area inside the photo. Correct or remove it.")
+    return [*low, *high, kind]
