@@ -77,15 +77,21 @@ def open_onnx(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a method makes of one file: `scores` (fruit, classes), and a mask over its picture.
+    """What a method makes of one file: `scores` (fruit, classes), and what there is to draw.
 
-    A study that finds several fruit in a file gives their `boxes`, (fruit, 4) of x0, y0, x1, y1.
+    That is a mask of `defects` over an `image`, or else the photo itself. A study that finds
+    several fruit in a file gives their `boxes`, (fruit, 4) of x0, y0, x1, y1.
     """
 
     scores: np.ndarray
-    image: np.ndarray
-    defects: np.ndarray
+    image: np.ndarray | None = None
+    defects: np.ndarray | None = None
     boxes: np.ndarray | None = None
+
+
+def least_sound(scores: np.ndarray, sound: int) -> np.ndarray:
+    """Of a fruit's views' `scores`, those of the view that looks least like the class `sound`."""
+    return min(scores, key=lambda view: (view.argmax() == sound, view[sound]))
 
 
 class Method(Protocol):

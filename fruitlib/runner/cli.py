@@ -41,7 +41,9 @@ def run(args: argparse.Namespace) -> None:
 def predict(args: argparse.Namespace) -> None:
     from fruitlib.runner.predict import predict
 
-    rows, failed = predict(args.run, args.inputs, args.out, args.method, args.draw, args.by_folder)
+    rows, failed = predict(
+        args.run, args.inputs, args.out, args.method, args.draw, args.by_folder, args.min_score
+    )
     print(f"Wrote {rows} row(s) to {args.out}")
     if failed:
         raise InputError(f"{failed} of {rows} could not be graded. See the column 'error'.")
@@ -80,8 +82,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files or folders")
     sub.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
     sub.add_argument("--method", metavar="NAME", help="default: the best on validation data")
-    sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with defects marked")
+    sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with findings marked")
     sub.add_argument("--by-folder", action="store_true", help="one decision per folder of views")
+    sub.add_argument(
+        "--min-score", type=float, metavar="X",
+        help="a detector's least score; default: the best on validation data",
+    )  # fmt: skip
     sub.set_defaults(command=predict)
     return top
 

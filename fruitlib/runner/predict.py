@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,11 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from fruitlib.data.envi_files import find_cubes
-from fruitlib.data.images import find_images
-from fruitlib.errors import InputError
+from fruitlib.data.images import find_images, read_image
+from fruitlib.errors import InputError, UsageError
 from fruitlib.files import replacing
-from fruitlib.imaging import jpeg, mark
-from fruitlib.model import Model, load_model
+from fruitlib.imaging import jpeg, label_boxes, mark
+from fruitlib.model import Finding, Model, least_sound, load_model
 
 HEADER, BOX = ["file", "label", "score", "error"], ["x0", "y0", "x1", "y1"]
 
@@ -37,11 +38,18 @@ def predict(
     method: str | None = None,
     draw: Path | None = None,
     by_folder: bool = False,
+    min_score: float | None = None,
 ) -> tuple[int, int]:
     """Write a row for each fruit, or each folder. Returns how many rows, and how many failed."""
     model = load_model(run, method)
+    if by_folder and model.study.detects:
+        raise UsageError("This model finds several fruit in a photo. Leave out --by-folder.")
+    if min_score is not None:
+        if not model.study.detects or not 0 <= min_score <= 1:
+            raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
+        model = replace(model, method=replace(model.method, min_score=min_score))  # type: ignore
     find = find_cubes if model.study.cubes else find_images
-    boxed = model.study.cubes and not by_folder
+    boxed = (model.study.cubes or model.study.detects) and not by_folder
     files = [file for path in inputs for file in (find(path) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"Nothing to grade in {', '.join(map(str, inputs))}.")
@@ -56,7 +64,7 @@ def predict(
             return Grade(path, None, str(error))
         if draw:  # numbered, since photos in different folders can share a name
             drawing = draw / f"{number:0{len(str(len(files)))}} {path.stem}.jpg"
-            drawing.write_bytes(jpeg(mark(found.image, found.defects)))
+            drawing.write_bytes(jpeg(picture(path, found, model.classes)))
         return Grade(path, found.scores, boxes=found.boxes)
 
     jobs = (delayed(grade)(*job) for job in enumerate(files, 1))
@@ -70,11 +78,17 @@ def predict(
         writer = csv.writer(file)
         writer.writerow(HEADER + BOX * boxed)
         for path, scores, error, boxes in join_views(grades, model) if by_folder else grades:
+            if scores is None or not len(scores):  # a photo without fruit still gets its row
+                scores = boxes = None
             for number, own in enumerate([None] if scores is None else scores):
                 cells = (
                     ["", ""] if own is None else [model.classes[own.argmax()], f"{own.max():.4f}"]
                 )
-                box = [""] * len(BOX) * boxed if boxes is None else list(boxes[number])
+                box = (
+                    [""] * len(BOX) * boxed
+                    if boxes is None
+                    else boxes[number].round().astype(int).tolist()
+                )
                 writer.writerow([*map(as_text, [str(path), *cells, error]), *box])
                 rows, failed = rows + 1, failed + bool(error)
     return rows, failed
@@ -97,8 +111,21 @@ def join_views(grades: Iterable[Grade], model: Model) -> Iterator[Grade]:
         elif model.sound is None:
             yield Grade(folder, scores.mean(axis=0, keepdims=True))
         else:
-            sound = model.classes.index(model.sound)
-            yield Grade(folder, min(scores, key=lambda s: (s.argmax() == sound, s[sound]))[None])
+            yield Grade(folder, least_sound(scores, model.classes.index(model.sound))[None])
+
+
+def picture(path: Path, found: Finding, classes: Sequence[str]) -> np.ndarray:
+    """A finding drawn: its defects tinted, or else each fruit named on the photo."""
+    if found.image is not None:
+        return mark(found.image, found.defects)
+    photo, kinds = read_image(path), found.scores.argmax(axis=1).tolist()
+    boxes = np.array([[0, 0, *photo.shape[1::-1]]]) if found.boxes is None else found.boxes
+    # The font has Latin letters only.
+    names = [
+        name if max(name, default="") < "ƀ" else f"class {n}" for n, name in enumerate(classes)
+    ]
+    texts = [f"{names[own.argmax()]} {own.max():.2f}" for own in found.scores]
+    return label_boxes(photo, boxes, kinds, texts)
 
 
 def as_text(cell: str) -> str:

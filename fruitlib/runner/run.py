@@ -32,7 +32,9 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
             f"'{data}' is both a built-in set and a path here. Write ./{data} for the path, "
             "or run from another folder for the built-in set."
         )
-    dataset = load(data, values["budget"], values["seed"], STUDIES[study].cubes)
+    dataset = load(
+        data, values["budget"], values["seed"], STUDIES[study].cubes, STUDIES[study].detects
+    )
     values |= {"data": data if built_in else str(Path(data).expanduser().resolve())}
     key = fingerprint(script, values | {"content": dataset.digest()})
 
