@@ -4,6 +4,9 @@ parts:
   - caption: Walnut defects
     chapters:
       - glob: walnut/*
+  - caption: Cherry defects
+    chapters:
+      - glob: cherry/*
   - caption: Pear bruises
     chapters:
       - glob: pear/*

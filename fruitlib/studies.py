@@ -14,6 +14,7 @@ class Study:
 
     The full edition runs its experiment on the public `stand_ins` too, and its chapters also show
     the sets `shown`. Both editions need the pretrained `weights`. It reads `cubes`, or photos.
+    One that `detects` learns from boxes, and finds every fruit in a photo.
     """
 
     name: str
@@ -21,6 +22,7 @@ class Study:
     shown: tuple[str, ...] = ()
     weights: tuple[str, ...] = ()
     cubes: bool = False
+    detects: bool = False
 
     def specimens(self, budget: str, seed: int) -> "Dataset":
         """The study's simulated data set."""
@@ -30,6 +32,7 @@ class Study:
 
 STUDIES = {
     "walnut": Study("walnut", stand_ins=("hazelnut", "chestnut")),
+    "cherry": Study("cherry", stand_ins=("plum",), weights=("mobilenetv3", "dinov2")),
     "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
 }
 SIMULATED = {f"simulated-{name}": study for name, study in STUDIES.items()}

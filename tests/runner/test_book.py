@@ -54,7 +54,8 @@ def step(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     shutil.copy(SOURCES / "_config.yml", tmp_path)
-    monkeypatch.delitem(book.STUDIES, "pear")
+    for other in set(book.STUDIES) - {"walnut"}:
+        monkeypatch.delitem(book.STUDIES, other)
     monkeypatch.setattr(book, "SOURCES", tmp_path)
     monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))

@@ -1,0 +1,1 @@
+"""The cherry paper's method, and a better way to do its job."""

@@ -1,0 +1,73 @@
+"""A trained method: a network and, if that was only borrowed, a classifier of its features."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fruitlib.cherry.head import evidence, softmax
+from fruitlib.cherry.looks import look
+from fruitlib.cherry.photos import is_blank, prepare
+from fruitlib.data.images import read_reduced
+from fruitlib.errors import InputError
+from fruitlib.model import Finding, open_onnx
+
+
+@dataclass(frozen=True)
+class Grader:
+    """A network that `run`s on squares of `side`, and a `head` that grades what it gives.
+
+    With `zooms` the network also looks at crops of the fruit. The `looks` are those that count.
+    """
+
+    method: str
+    run: Callable[[np.ndarray], np.ndarray]
+    side: int
+    zooms: Sequence[float] = ()
+    looks: Sequence[int] = (0,)
+    head: np.ndarray | None = None
+    network: Any = None
+
+    def see(self, path: str | Path) -> np.ndarray:
+        """The network's output for each look at a photo, (looks, outputs)."""
+        image, _ = read_reduced(path, self.side * (3 if self.zooms else 1))
+        whole = prepare(image, self.side)
+        if is_blank(whole):
+            raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
+        if self.zooms:
+            return look(image, self.run, self.side, self.zooms)
+        return self.run(whole[None].astype(np.float32))
+
+    def grade(self, seen: np.ndarray) -> np.ndarray:
+        """The class scores of photos, from what was `seen`: (photos, looks, outputs)."""
+        mean = seen[:, list(self.looks)].mean(axis=1)
+        return mean if self.head is None else softmax(evidence(mean, self.head))
+
+    def examine(self, path: Path) -> Finding:
+        """Grade the photo in a file."""
+        return Finding(self.grade(self.see(path)[None]))
+
+    def save(self, folder: Path) -> dict:
+        """Write the network and the head, and return the settings that `load` needs."""
+        from fruitlib.pretrained.backend import export
+
+        export(self.network, folder / f"{self.method}.onnx")
+        if head := self.head is not None:
+            np.save(folder / f"{self.method}-head.npy", self.head)
+        return {"side": self.side, "zooms": self.zooms, "looks": self.looks, "head": head}
+
+
+def load(folder: Path, method: str, settings: dict) -> Grader:
+    """The grader that `Grader.save` wrote."""
+    run = open_onnx(folder / f"{method}.onnx")
+    head = np.load(folder / f"{method}-head.npy", allow_pickle=False) if settings["head"] else None
+    return Grader(
+        method,
+        lambda X: run(X)[0],
+        int(settings["side"]),
+        settings["zooms"],
+        settings["looks"],
+        head,
+    )

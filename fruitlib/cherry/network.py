@@ -1,0 +1,53 @@
+"""Our reading of the paper's six-layer network, and its training."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fruitlib.cherry.photos import SIDE, augment
+from fruitlib.pretrained.backend import keras
+
+BATCH = 50
+
+
+def build(classes: int, side: int = SIDE, dropout: float = 0.5, seed: int = 0) -> keras.Model:
+    """Six layers with weights: three convolutions, two dense layers and the softmax."""
+    keras.utils.set_random_seed(seed)
+    image = keras.Input((side, side, 3))
+    x = keras.layers.Rescaling(1 / 64, -1)(image)
+    for n, (filters, block) in enumerate([(16, 2), (32, 2), (64, side // 4)], 1):
+        x = keras.layers.Conv2D(filters, 3, padding="same", activation="relu", name=f"conv{n}")(x)
+        x = keras.layers.MaxPooling2D(block, name=f"pool{n}")(x)
+    x = keras.layers.Dense(128, "relu", name="dense1")(keras.layers.Flatten(name="flatten")(x))
+    x = keras.layers.Dense(128, "relu", name="dense2")(x)
+    x = keras.layers.Dropout(dropout, name="dropout")(x)
+    return keras.Model(image, keras.layers.Dense(classes, "softmax", name="softmax")(x))
+
+
+def descend(
+    network: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, seed: int, vary: bool = True
+) -> Iterator[float]:
+    """Train as the paper does, and yield the loss of each step. Every class is equally likely."""
+    network.compile(
+        keras.optimizers.Adam(0.001), "sparse_categorical_crossentropy", jit_compile=False
+    )
+    rng, odds = np.random.default_rng(seed), 1 / np.bincount(y)[y]
+    for rows in rng.choice(len(y), (steps, BATCH), p=odds / odds.sum()):
+        images = [augment(image, rng) for image in X[rows]] if vary else X[rows]
+        network.reset_metrics()
+        yield float(network.train_on_batch(np.array(images, np.float32), y[rows]))
+
+
+def train(
+    X: np.ndarray,
+    y: np.ndarray,
+    classes: int,
+    steps: int,
+    seed: int,
+    dropout: float = 0.5,
+    vary: bool = True,
+) -> keras.Model:
+    """A new network, trained on prepared images `X` of classes numbered from 0."""
+    network = build(classes, X.shape[1], dropout, seed)
+    list(descend(network, X, y, steps, seed, vary))
+    return network

@@ -1,0 +1,44 @@
+"""From a file to a network's input. Training and `predict` both come through here."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from fruitlib.data.images import read_each, read_reduced
+from fruitlib.imaging import resize
+
+SIDE = 64
+
+
+def prepare(image: np.ndarray, side: int = SIDE) -> np.ndarray:
+    """The whole photo squeezed into a square, (side, side, 3) of uint8."""
+    return resize(image, side, side)
+
+
+def read_prepared(paths: Iterable[str | Path], side: int = SIDE) -> np.ndarray:
+    """Many photos, read and prepared side by side."""
+    return np.array(read_each(lambda path: prepare(read_reduced(path, side)[0], side), paths))
+
+
+def is_blank(square: np.ndarray) -> bool:
+    """Whether a prepared photo is all of one colour, apart from noise."""
+    return bool(cv2.meanStdDev(resize(square, 16, 16))[1].max() < 1.5)
+
+
+def alter(
+    image: np.ndarray, turn: float = 0, zoom: float = 1, shift: tuple = (0, 0), mirror: bool = False
+) -> np.ndarray:
+    """Rotate by `turn` degrees, scale, crop a share `shift` off-centre, and mirror."""
+    side = len(image)
+    matrix = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, turn, zoom)
+    matrix[:, 2] += np.multiply(shift, side)
+    moved = cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    return moved[:, ::-1] if mirror else moved
+
+
+def augment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The paper's four augmentations, all at once and at random. The ranges are ours."""
+    shift = tuple(rng.uniform(-0.06, 0.06, 2))
+    return alter(image, rng.uniform(0, 360), rng.uniform(0.9, 1.2), shift, rng.random() < 0.5)

@@ -1,0 +1,68 @@
+"""The cherries and the trained network that two chapters share."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import recall_score
+
+from fruitlib.cherry.network import build, descend
+from fruitlib.cherry.photos import read_prepared
+from fruitlib.data.dataset import Dataset
+from fruitlib.files import cached, digest
+from fruitlib.pretrained.backend import apply, keras
+from fruitlib.simulate.cherry import CLASSES, specimens
+
+# Cherries, test images of each class, and steps of training.
+SIZES = {"quick": (144, 12, 800), "full": (1020, 120, 3000)}
+
+
+class Lot(NamedTuple):
+    """Prepared images `X` with classes `y`, and the rows to `learn` from and to `test` on.
+
+    `unseen` holds every view of the test fruit, and `test` equally many of each class.
+    """
+
+    data: Dataset
+    X: np.ndarray
+    y: np.ndarray
+    learn: np.ndarray
+    unseen: np.ndarray
+    test: np.ndarray
+
+
+def cherries(budget: str, seed: int) -> Lot:
+    """Simulated cherries, of which half are kept for the test."""
+    count, each, _ = SIZES[budget]
+    data = specimens(count, seed)
+    y = data.table.label.map(CLASSES.index).to_numpy()
+    learn, unseen = np.split(np.arange(len(y)), 2)
+    shuffled = pd.Series(y[unseen], unseen).sample(frac=1, random_state=seed)
+    test = np.sort(shuffled.groupby(shuffled).head(each).index)
+    return Lot(data, read_prepared(data.table.path), y, learn, unseen, test)
+
+
+def trained(lot: Lot, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame]:
+    """The paper's network and its scores at every 100th step, trained if the cache lacks it."""
+    (_, X, y, learn, _, test), steps = lot, SIZES[budget][2]
+    network = build(len(CLASSES), seed=seed)
+
+    def score(rows: np.ndarray) -> float:
+        return recall_score(y[rows], apply(network, X[rows], 256).argmax(axis=1), average="macro")
+
+    def make(folder: Path) -> None:
+        losses, rows = [], []
+        for step, loss in enumerate(descend(network, X[learn], y[learn], steps, seed), 1):
+            losses.append(loss)
+            if step % 100 == 0:
+                rows.append((step, np.mean(losses[-100:]), score(learn), score(test)))
+        curves = pd.DataFrame(rows, columns=["step", "loss", "training", "test"])
+        curves.to_csv(folder / "curves.csv", index=False)
+        np.savez(folder / "weights.npz", *network.get_weights())
+
+    key = digest([lot.data.digest(), budget, seed], Path(__file__).parent.glob("*.py"))
+    folder = cached(f"cherry-network-{key}", make)
+    with np.load(folder / "weights.npz") as weights:
+        network.set_weights(list(weights.values()))
+    return network, pd.read_csv(folder / "curves.csv", index_col="step")

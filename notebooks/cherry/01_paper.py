@@ -1,0 +1,185 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The cherry paper
+#
+# A cracked cherry can still be sold, and a rotten one cannot. So a sorter should say *which* defect
+# it sees. Pei and colleagues {cite:p}`peicherry` train a small *convolutional neural network* (CNN)
+# to name six classes, and report 714 right answers in 720 test images.
+#
+# In the walnut paper, people decided what to measure. Here the network learns that from labelled
+# photos. This part is also the book's introduction to such networks.
+#
+# **Aims:** meet the six classes; see what shrinking a photo loses; make new training images from
+# old ones. **Time:** 20 minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # quick or full
+seed = 0
+real = False  # also show the public plums
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import cross_val_predict
+
+from fruitlib import report
+from fruitlib.cherry.photos import alter, augment, prepare, read_prepared
+from fruitlib.data import grouped_folds, load
+from fruitlib.simulate.cherry import CLASSES, best_view, grow, photograph
+
+report.start_page()
+cherries = load("simulated-cherry", budget, seed)
+plums = [load("plum")] if real else []
+report.banner(cherries, *plums)
+rng = np.random.default_rng(seed)
+
+# %% [markdown]
+# ## Six classes
+#
+# The authors photograph each cherry from six sides, on dark cloth, under a white dome that spreads
+# the light. Their photos are not public, so we simulate the square around the fruit.
+#
+# The text names the classes without describing them. We read "nose crack" as a small split at the
+# end opposite the stem. We read "stimulated growth" as a *spur*: a second fruit that stayed tiny,
+# where in a *twin* both grew.
+
+# %%
+fruit = {kind: [grow(rng, kind) for _ in range(2)] for kind in CLASSES}
+photos = [best_view(fruit[kind][row]).image for row in range(2) for kind in CLASSES]
+report.pictures(photos, CLASSES, columns=6)
+report.show(
+    "Two simulated cherries of each class.",
+    "Twins and spurs differ in shape, and cracks and rot in surface. All but rot can be sold.",
+)
+
+# %% [markdown]
+# ## A defect has a place
+#
+# A camera sees less than half of a ball well. So we label each *view* by what it shows, as a person
+# sorting the photos would.
+
+# %%
+kinds = ("crack", "nose crack", "spur")
+views = [photograph(fruit[kind][0], view, rng) for kind in kinds for view in range(6)]
+report.pictures([view.image for view in views], [view.label for view in views], columns=6)
+report.show(
+    "Three damaged cherries, a row each, from six sides.",
+    "A view is labelled sound when no more than a sliver of the defect shows.",
+)
+
+# %% [markdown]
+# The classes have equally many cherries, and yet most photos are sound. Plain accuracy would reward
+# a grader that always says so. We use *balanced accuracy*: the share of each class that is graded
+# correctly, averaged over the classes. Guessing scores one sixth.
+
+# %%
+table = cherries.table
+report.table(table.groupby("label").agg(photos=("name", "size"), cherries=("group", "nunique")))
+
+# %% [markdown]
+# ## Colour alone must not give the answer
+#
+# If our rotten cherries were simply browner, any method would pass, and we would learn nothing. So
+# before using the specimens, try to grade them by their mean colour.
+
+# %%
+small = read_prepared(table.path)
+colour = np.array([image[image[..., 0] > 50].mean(axis=0) for image in small])  # cloth is darker
+judge = LinearDiscriminantAnalysis(priors=[1 / 6] * 6)
+folds = grouped_folds(table.label, table.group, 4, seed)
+decided = cross_val_predict(judge, colour, table.label, cv=folds)
+by_colour = report.balanced_accuracy(report.Bootstrap(table.group), table.label, decided)
+
+# %% tags=["hide-input"]
+_, ax = plt.subplots()
+for kind, marker in zip(CLASSES, "osD.^v", strict=True):
+    red, green, _ = colour[table.label == kind].T
+    ax.plot(red, green, marker, markersize=4, alpha=0.7, label=kind)
+ax.set(xlabel="mean red (grey levels)", ylabel="mean green (grey levels)")
+plt.gcf().legend(loc="outside right center")
+report.show(
+    "The mean colour of the fruit in each photo.",
+    f"Ripeness spreads every class from dark to bright. Colour alone scores {by_colour:.2f}: "
+    "above a guess, as wounds are paler than skin, but of no use to a sorter.",
+)
+report.record(by_colour=by_colour)
+
+# %% [markdown]
+# ## Shrinking to 64×64
+#
+# The paper shrinks every photo from 2046×1080 pixels to 64×64, to save time. That keeps one value
+# in 540. Each new pixel is the mean of those that it replaces.
+
+# %%
+photo, sides = best_view(fruit["nose crack"][0], side=384).image, (384, 128, 64, 32)
+for ax in report.pictures([prepare(photo, side) for side in sides], [f"{n}×{n}" for n in sides]):
+    ax.images[0].set_interpolation("nearest")
+report.show(
+    "A nose crack at four sizes.",
+    "At 64×64 it still shows, but the fine detail that sets it apart from a short crack is gone.",
+)
+
+# %% [markdown]
+# ## Four ways to make more photos
+#
+# A network knows nothing of cherries, not even that a turned cherry is the same cherry. It learns
+# that from examples. *Augmentation* makes them, by altering a photo in ways that keep its class.
+
+# %% tags=["remove-input"]
+report.source(alter, augment)
+
+# %%
+image = prepare(best_view(fruit["crack"][0]).image)
+altered = {
+    "original": image,
+    "rotated": alter(image, turn=60),
+    "scaled": alter(image, zoom=0.8),
+    "cropped": alter(image, zoom=1.3, shift=(0.1, -0.1)),
+    "mirrored": alter(image, mirror=True),
+}
+drawn = [augment(image, rng) for _ in range(5)]
+report.pictures([*altered.values(), *drawn], [*altered, *["at random"] * 5], columns=5)
+report.show(
+    "The paper's four augmentations, and below them five random mixtures.",
+    "Every one still shows the same crack on the same cherry.",
+)
+
+# %% [markdown]
+# The paper stores 25,000 such images for each class. Its training then takes 3,000 steps of 50
+# images, which is 150,000: each stored image is used once. Making them as they are needed comes to
+# the same, and fills no disk.
+#
+# They are not new fruit, though. However many we make, the network has met only the cracks that
+# were photographed.
+
+# %% [markdown] tags=["real-only"]
+# ## Real fruit is harder
+#
+# We found no public photos of cherries in these classes. African plums stand in, with six classes
+# of their own. They were photographed in the field, on any background and from any distance.
+
+# %% tags=["real-only", "hide-input"]
+for data in plums:
+    shown = data.table.groupby("label").sample(2, random_state=seed)
+    shown = pd.concat([shown[::2], shown[1::2]])
+    report.pictures(read_prepared(shown.path, 192), list(shown.label[:6]), columns=6)
+    report.show(
+        "Two plums of each class.",
+        f"Bruised, spotted and unripe fruit can look much alike. Photos: {data.credit}.",
+    )
+
+# %% [markdown]
+# ## Recap
+#
+# - A label belongs to a view. The fruit's class must be pieced together from its views.
+# - Before trusting a data set, check that a trivial feature does not solve it.
+# - Augmentation teaches what does not matter. It adds no new fruit.

@@ -1,0 +1,298 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # How good is the network?
+#
+# One number hides which mistakes a grader makes, and mistakes differ in price. We question the
+# network of the last chapter as a packing house would.
+#
+# **Aims:** read a confusion matrix; check whether a score can be believed; join six views; see
+# where the network looks; measure a leak. This gives our figures for C1, C2 and C7. **Time:** 40
+# minutes.
+
+# %% tags=["parameters"]
+budget = "quick"  # quick or full
+seed = 0
+real = False  # also measure the leak on the public plums
+
+# %% tags=["hide-input"]
+from time import perf_counter
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.metrics import ConfusionMatrixDisplay
+
+from fruitlib import report
+from fruitlib.cherry import replica
+from fruitlib.cherry.network import train
+from fruitlib.cherry.photos import prepare, read_prepared
+from fruitlib.data import Dataset, grouped_folds, load, read_image
+from fruitlib.imaging import resize
+from fruitlib.model import least_sound
+from fruitlib.pretrained.backend import apply, keras
+from fruitlib.simulate.cherry import CLASSES
+
+report.start_page()
+lot = replica.cherries(budget, seed)
+plums = [load("plum")] if real else []
+report.banner(lot.data, *plums)
+network, _ = replica.trained(lot, budget, seed)
+SOUND, ROT = CLASSES.index("sound"), CLASSES.index("rot")
+
+# %% [markdown]
+# ## Which classes are confused
+#
+# The paper tests on 120 images of each class. This run has {glue:text}`each`, all of cherries that
+# the network never met. The quick edition stops training early, so its network is much weaker.
+
+# %%
+X, y = lot.X[lot.test], lot.y[lot.test]
+scores = apply(network, X)
+decided, confidence = scores.argmax(axis=1), scores.max(axis=1)
+boot = report.Bootstrap(lot.data.table.group[lot.test], seed=seed)
+accuracy = report.balanced_accuracy(boot, y, decided)
+report.quote(each=len(y) // 6)
+
+# %% tags=["hide-input"]
+_, ax = plt.subplots(figsize=(8, 3.6))
+ConfusionMatrixDisplay.from_predictions(
+    y, decided, display_labels=CLASSES, cmap="Blues", colorbar=False, ax=ax
+)
+ax.set(xlabel="graded as", ylabel="truly", aspect="auto")
+report.show(
+    "The confusion matrix. Right answers lie on the diagonal.",
+    f"{np.sum(decided == y)} of {len(y)} images are right, a balanced accuracy of {accuracy:.2f}. "
+    "Guessing scores 0.17.",
+)
+
+# %% [markdown]
+# ## Two questions that matter more
+#
+# Calling a crack a nose crack costs nothing. Selling a rotten cherry costs a customer. So we merge
+# the classes, and ask two questions with two answers each. A class's *recall* is the share of it
+# that is recognised.
+#
+# The paper also gives figures "by similarity". We read that as the mean score for the right answer.
+
+# %%
+answers = {}
+for one, rest, kind in [("sound", "defective", SOUND), ("rotten", "saleable", ROT)]:
+    truly, right = y == kind, (decided == kind) == (y == kind)
+    belief = np.where(truly, scores[:, kind], 1 - scores[:, kind])
+    for name, rows in {one: truly, rest: ~truly}.items():
+        answers[name] = {
+            "images": rows.sum(),
+            "recall": report.balanced_accuracy(
+                report.Bootstrap(boot.fruit[rows]), rows[rows], right[rows]
+            ),
+            "mean score": report.Estimate.of(boot.mean(belief, rows)),
+        }
+report.table(answers)
+
+# %% [markdown]
+# ## Can the scores be believed?
+#
+# A network is *calibrated* if, of the answers that it scores 0.8, about 80% are right. Then a
+# sorter can pass its doubtful fruit to a person. We sort the answers by score into five equal
+# groups.
+
+# %%
+fifth = pd.qcut(pd.Series(confidence).rank(method="first"), 5, labels=False).to_numpy()
+claimed = np.array([confidence[fifth == n].mean() for n in range(5)])
+achieved = np.array([report.Estimate.of(boot.mean(decided == y, fifth == n)) for n in range(5)])
+surest_first = (decided == y)[np.argsort(-confidence)]
+
+# %% tags=["hide-input"]
+_, (left, right) = plt.subplots(1, 2, sharey=True)
+left.plot([0.2, 1], [0.2, 1], ":", color="grey")
+left.vlines(claimed, achieved[:, 1], achieved[:, 2])
+left.plot(claimed, achieved[:, 0], "o")
+left.set(xlabel="mean score of the group", ylabel="share that is right")
+answered = np.arange(1, len(y) + 1)
+right.plot(answered / len(y), surest_first.cumsum() / answered)
+right.set_xlabel("share of images answered, surest first")
+report.show(
+    "Left: calibration; marks below the dotted line are overconfident. Right: leaving out the "
+    "doubtful.",
+    f"The mean score is {confidence.mean():.2f} and the accuracy {np.mean(decided == y):.2f}. "
+    "On the "
+    f"surer half of the images, the accuracy is {surest_first[: len(y) // 2].mean():.2f}.",
+)
+
+# %% [markdown]
+# ## Six views, one decision
+#
+# The paper does not say how a cherry's six answers become one. A vote seems natural. But a small
+# defect shows in two or three views, and the others rightly say "sound". The alternative is to
+# believe the worst view.
+
+# %% tags=["remove-input"]
+report.source(least_sound)
+
+# %%
+views = apply(network, lot.X[lot.unseen], 128).reshape(-1, 6, 6)  # cherries, views, classes
+kinds = np.arange(len(views)) % 6  # the simulator takes the classes in turn
+rules = {
+    "one view": views[:, 0].argmax(axis=1),
+    "vote": np.array([np.bincount(own).argmax() for own in views.argmax(axis=2)]),
+    "mean score": views.mean(axis=1).argmax(axis=1),
+    "least sound view": np.array([least_sound(own, SOUND).argmax() for own in views]),
+}
+
+# %% tags=["hide-input"]
+cherries = report.Bootstrap(np.arange(len(views)), seed=seed)
+joined = {
+    rule: {
+        "balanced accuracy": report.balanced_accuracy(cherries, kinds, said),
+        "defective, but passed": report.Estimate.of(cherries.mean(said == SOUND, kinds != SOUND)),
+        "sound, but rejected": report.Estimate.of(cherries.mean(said != SOUND, kinds == SOUND)),
+    }
+    for rule, said in rules.items()
+}
+report.table(joined)
+report.quote(cherries=len(views))
+
+# %% [markdown]
+# On these {glue:text}`cherries` cherries, the least sound view passes the fewest defects. It pays
+# in false alarms, since a sound cherry now has six chances to be misjudged. `fruitlib predict
+# --by-folder` uses this rule.
+#
+# ## Where the network looks
+#
+# *Grad-CAM* {cite:p}`selvaraju2017gradcam` weighs each map of the last convolution by how much it
+# raises a class's score, and adds them up. The gradient says how much that is.
+
+# %%
+import tensorflow as tf
+
+exposed = keras.Model(network.input, [network.get_layer("conv3").output, network.output])
+
+
+def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
+    with tf.GradientTape() as tape:
+        maps, scores = exposed(image[None].astype("float32"))
+        others = tf.reduce_sum(scores[0] * (np.arange(6) != kind))
+        odds = tf.math.log(scores[0, kind] / (others + 1e-30))
+    return np.maximum(np.asarray(maps[0]) @ np.mean(tape.gradient(odds, maps)[0], axis=(0, 1)), 0)
+
+
+# %% tags=["hide-input"]
+def explain(rows: list[int], titles: list[str]) -> None:
+    photos = read_prepared(lot.data.table.path[lot.test[rows]], 192)
+    axes = report.pictures([*photos, *photos.mean(axis=3).astype("u1")], titles, len(rows))
+    for ax, row in zip(axes[len(rows) :], rows, strict=True):
+        ax.imshow(
+            resize(grad_cam(X[row], decided[row]), 192, 192).clip(0), cmap="inferno", alpha=0.6
+        )
+
+
+for_truth = scores[np.arange(len(y)), y]
+typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in range(6)]
+explain(typical, list(CLASSES))
+report.show(
+    "The surest image of each class, and below it what raised the score of the answer.",
+    "Bright cells should lie on the defect. If they lay on the cloth, the network would be "
+    "cheating.",
+)
+
+# %% tags=["hide-input"]
+worst = list(np.argsort(for_truth)[:6])
+explain(worst, [f"{CLASSES[y[row]]},\ngraded {CLASSES[decided[row]]}" for row in worst])
+report.show(
+    "The six worst errors.",
+    "Look for defects near the rim, where little of them shows and the label itself is a close "
+    "call.",
+)
+
+# %% [markdown]
+# ## The paper's split against a split by fruit
+#
+# The paper calls its test images "originals", and does not say that they show other cherries than
+# the augmented training images. That leaves three readings, which we try on the same photos:
+#
+# - **originals**: the network trained on altered copies of the very photo;
+# - **split by photo**: it never met the photo, but may have met other views of the fruit;
+# - **split by fruit**: it never met the fruit.
+
+# %%
+steps, folds = {"quick": (80, 2), "full": (500, 3)}[budget]
+
+
+def three_readings(data: Dataset) -> dict[str, np.ndarray]:
+    X, y = read_prepared(data.table.path), pd.factorize(data.table.label, sort=True)[0]
+    said = {name: np.zeros_like(y) for name in ("originals", "split by photo", "split by fruit")}
+    for name, groups in {
+        "split by photo": data.table.name,
+        "split by fruit": data.table.group,
+    }.items():
+        for learn, test in grouped_folds(y, groups, folds, seed):
+            graded = apply(train(X[learn], y[learn], 6, steps, seed), X, 128).argmax(axis=1)
+            said[name][test], said["originals"][learn] = graded[test], graded[learn]
+    boot = report.Bootstrap(data.table.group, seed=seed)
+    return {name: boot.mean_recall(y, graded, range(6)) for name, graded in said.items()}
+
+
+# %% tags=["hide-input"]
+few = load("simulated-cherry", budget, seed)
+readings = {data.name: three_readings(data) for data in (few, *plums)}
+added = {
+    data: {name: report.Estimate.of(own[name] - own["split by fruit"]) for name in list(own)[:2]}
+    for data, own in readings.items()
+}
+estimates = {
+    data: {name: report.Estimate.of(d) for name, d in own.items()} for data, own in readings.items()
+}
+report.dots(estimates, "balanced accuracy").set_xlim(0.1, 1)
+report.show(
+    f"Three readings of the test, after {steps} steps, on {few.table.group.nunique()} cherries"
+    + (" and on the plums." if plums else "."),
+    " ".join(
+        f"On {data}, testing on originals adds {own['originals']:+.2f}, and splitting by photo "
+        f"{own['split by photo']:+.2f}."
+        for data, own in added.items()
+    ),
+)
+
+# %% [markdown]
+# We cannot know which reading is the paper's. The fewer the fruit and the longer the training, the
+# more a network remembers, and the paper does not give its number of fruit.
+#
+# ## Speed
+#
+# The paper grades 25 cherries a second. We time six files, from the disk to the scores.
+
+# %%
+seconds = []
+for paths in lot.data.table.path.to_numpy().reshape(-1, 6)[:20]:
+    start = perf_counter()
+    apply(network, [prepare(read_image(path)) for path in paths])
+    seconds.append(perf_counter() - start)
+report.say(
+    f"This run grades {1 / np.median(seconds):.0f} cherries a second, from small JPEG files."
+)
+
+# %% tags=["remove-cell"]
+ours = {
+    ("C1", "right"): f"{np.sum(decided == y)} of {len(y)}",
+    ("C1", "worst"): f"{min(np.mean(decided[y == kind] == kind) for kind in range(6)):.1%}",
+    ("C7", "speed"): f"{1 / np.median(seconds):.0f}",
+}
+for name in ("sound", "defective"):
+    ours["C2", name] = f"{answers[name]['recall']:.1%}"
+    ours["C2", f"{name} confidence"] = f"{answers[name]['mean score']:.1%}"
+figures = [report.figure_beside(*key, lot.data, text) for key, text in ours.items()]
+report.record(figures=figures, accuracy=accuracy, joined=joined, readings=estimates, leak=added)
+
+# %% [markdown]
+# ## Recap
+#
+# - Score the question that costs money, as well as the six classes.
+# - Views are not votes. One clear defect outweighs five sound sides.
+# - Say whether the test fruit are other fruit. Without that, an accuracy cannot be read.

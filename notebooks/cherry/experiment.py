@@ -1,0 +1,317 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The experiment
+#
+# Three methods grade the same photos.
+#
+# - **paper**: a small network, trained from nothing on images of 64×64 pixels.
+# - **fast**: MobileNetV3, a network trained on everyday photos, describes each photo. A linear
+#   classifier grades the descriptions.
+# - **better**: DINOv2, a larger network, finds the fruit and describes it from several close looks.
+#   A linear classifier grades their mean.
+#
+# Every score comes from fruit that the method had not seen.
+
+# %% [markdown] tags=["book-only"]
+# This notebook takes any folder of classes, and `fruitlib run cherry` turns it into a report.
+#
+# **Aims:** borrow a pretrained network when photos are few; choose settings inside the training
+# folds; weigh accuracy against speed. **Time:** 30 minutes.
+
+# %% tags=["parameters"]
+data = "simulated-cherry"  # a built-in set, a folder or an index table
+budget = "quick"  # quick or full
+seed = 0
+folds = 0  # 0: two with the quick budget, five with the full one
+steps = 0  # of the paper's network; 0: 100 with the quick budget, 1,000 with the full one
+sound = ""  # the class without defects, if it is not called good, sound, ok or the like
+model_folder = ""  # where to save the trained methods; empty: nowhere
+
+# %% tags=["hide-input"]
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from time import perf_counter
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.metrics import recall_score
+
+from fruitlib import InputError, report
+from fruitlib.cherry import looks, network
+from fruitlib.cherry.head import evidence, fit_head, sharpness
+from fruitlib.cherry.inspector import Grader
+from fruitlib.cherry.photos import is_blank, prepare, read_prepared
+from fruitlib.data import evaluation_folds, grouped_folds, load, read_image, sound_class
+from fruitlib.data.checks import some
+from fruitlib.data.images import read_each
+from fruitlib.model import load_model, save_model
+from fruitlib.pretrained import dino, mobilenet
+from fruitlib.pretrained.backend import apply, keras
+
+report.start_page()
+
+# %% [markdown]
+# ## The photos
+
+# %% tags=["answer"]
+dataset = load(data, budget, seed)
+report.banner(dataset)
+
+# %% tags=["hide-input"]
+small, notes = read_prepared(dataset.table.path), list(dataset.notes)
+blank = np.array([is_blank(image) for image in small])
+if blank.all():
+    raise InputError("No fruit found: every photo is all of one colour.")
+if blank.any():
+    notes.append(f"Left out because no fruit was found: {some(dataset.table.name[blank])}.")
+photos, small = dataset.table[~blank].reset_index(drop=True), small[~blank]
+
+splits = evaluation_folds(photos, folds or {"quick": 2, "full": 5}[budget], seed)
+y, classes = pd.factorize(photos.label, sort=True)
+classes, groups = list(classes), photos.group.to_numpy(str)
+sound = sound_class(classes, sound)
+
+report.table(photos.groupby("label").agg(photos=("name", "size"), fruit=("group", "nunique")))
+for note in notes:
+    report.say(note)
+examples = photos.groupby("label").head(max(1, 4 // len(classes)))
+report.gallery([read_image(path) for path in examples.path], list(examples.label))
+
+# %% [markdown] tags=["book-only"]
+# ## Borrowed eyes
+#
+# A few hundred photos cannot teach a network what edges, gloss and decay look like. Networks that
+# have seen millions of photos already know. We keep such a network *frozen*, and take its last
+# layer's values as features.
+#
+# MobileNetV3 {cite:p}`howard2019mobilenet` is a CNN built for phones. DINOv2
+# {cite:p}`oquab2024dinov2` is a *transformer*: it cuts the image into patches of 14×14 pixels, and
+# lets every patch draw on every other. It gives 384 features for each patch, and 384 for the
+# whole.
+
+# %%
+side, zooms = {"quick": (98, (0.9, 0.7)), "full": (224, (0.9, 0.9, 0.9, 0.9, 0.7, 0.7))}[budget]
+image = keras.Input((side, side, 3))
+maps = mobilenet.stages(image)[-1]
+pooled = [keras.ops.mean(maps, (1, 2)), keras.ops.max(maps, (1, 2))]  # a mean hides small defects
+mobile = keras.Model(image, keras.ops.concatenate(pooled, -1))
+tokens = dino.tokens(side)
+borrowed = {
+    "better": Grader("better", tokens.predict_on_batch, side, zooms, network=tokens),
+    "fast": Grader("fast", mobile.predict_on_batch, side, network=mobile),
+}
+
+# %% [markdown] tags=["book-only"]
+# The background tells nothing about the fruit, and uses up pixels. The patches can find the fruit
+# for us: the largest difference among them is nearly always that between fruit and background.
+
+# %% tags=["book-only", "remove-input"]
+report.source(looks.standing_out, looks.look)
+
+# %% [markdown]
+# ## What the better way looks at
+
+# %% tags=["hide-input"]
+shown = []
+for path in examples.path[:3]:
+    photo = read_image(path)
+    patches = apply(tokens, [prepare(photo, side)])[0, 1:]
+    near = looks.crops(photo, looks.locate(patches), side, zooms)
+    shown += [prepare(photo, side), looks.standing_out(patches), *near]
+titles = ["whole photo", "stands out", *(f"crop, {zoom:.0%}" for zoom in zooms)]
+report.pictures(shown, titles, len(titles))
+report.show(
+    "The fruit is found, cropped, and turned a different way for each look.",
+    "Each look gives slightly different features. Their mean is steadier than any one."
+    + (f" Photos: {dataset.credit}." if dataset.credit else ""),
+)
+
+# %%
+seen = {}
+for name, grader in borrowed.items():
+    grader.see(photos.path[0])  # the first call compiles the network
+    seen[name] = np.array(read_each(grader.see, photos.path))
+
+# %% [markdown]
+# ## Training
+#
+# The linear classifier is a *ridge regression*: a least-squares fit with a penalty on large
+# weights. The penalty, and which looks to use, are chosen on *inner folds*. The training fruit is
+# split again, and each part is scored by what the others taught. The same folds set how sure the
+# scores are.
+
+# %% tags=["book-only", "remove-input"]
+report.source(fit_head)
+
+# %%
+CROPS = list(range(1, 1 + len(zooms)))
+LOOKS = {"whole photo": [0], "crops": CROPS, "both": [0, *CROPS]}
+CHOICES, PENALTIES = {"better": list(LOOKS), "fast": ["whole photo"]}, (0.03, 0.1, 0.3, 1, 3, 10)
+
+
+def balanced(rows: np.ndarray, decided: np.ndarray) -> float:
+    return recall_score(y[rows], decided, labels=np.unique(y[rows]), average="macro")
+
+
+# %%
+def search(name: str, rows: np.ndarray) -> tuple[Grader, pd.Series]:
+    """A method trained on some rows, and the score of each setting on inner folds of them."""
+    inner, logits = grouped_folds(y[rows], groups[rows], {"quick": 3, "full": 5}[budget], seed), {}
+    X = {used: seen[name][rows][:, LOOKS[used]].mean(axis=1) for used in CHOICES[name]}
+    for used, penalty in product(X, PENALTIES):
+        logits[used, penalty] = np.zeros((len(rows), len(classes)))
+        for learn, check in inner:
+            head = fit_head(X[used][learn], y[rows][learn], len(classes), penalty)
+            logits[used, penalty][check] = evidence(X[used][check], head)
+    scores = pd.Series({key: balanced(rows, own.argmax(axis=1)) for key, own in logits.items()})
+    used, penalty = scores.idxmax()
+    head = fit_head(X[used], y[rows], len(classes), penalty) * sharpness(
+        logits[used, penalty], y[rows]
+    )
+    return replace(borrowed[name], looks=LOOKS[used], head=head), scores
+
+
+# %% [markdown] tags=["book-only"]
+# Now the outer folds. Each trains a method afresh, and tests it on the fruit left over. The last
+# job trains the model that is kept: on every photo, unless the data set has a test split.
+
+# %%
+jobs = splits if len(splits) == 1 else [*splits, (np.arange(len(y)), np.arange(0))]
+scores = {name: np.zeros((len(y), len(classes))) for name in (*borrowed, "paper")}
+kept, searched = {}, {}
+for name, (learn, test) in product(borrowed, jobs):
+    kept[name], searched[name] = search(name, learn)
+    scores[name][test] = kept[name].grade(seen[name][test])
+validation = {name: own.max() for name, own in searched.items()}
+
+# %% [markdown] tags=["book-only"]
+# The paper's network has no setting to choose, and is slow to train. So its validation score comes
+# from one inner fold.
+
+# %%
+steps = steps or {"quick": 100, "full": 1000}[budget]
+for learn, test in jobs:
+    cnn = network.train(small[learn], y[learn], len(classes), steps, seed)
+    if len(test):
+        scores["paper"][test] = apply(cnn, small[test])
+kept["paper"] = Grader("paper", cnn.predict_on_batch, small.shape[1], network=cnn)
+
+inner, check = (learn[rows] for rows in grouped_folds(y[learn], groups[learn], 5, seed)[0])
+trial = network.train(small[inner], y[inner], len(classes), steps, seed)
+validation["paper"] = balanced(check, apply(trial, small[check]).argmax(axis=1))
+
+# %% tags=["hide-input"]
+_, ax = plt.subplots(figsize=(8, 2.6))
+for name, marker in zip(searched, ("o-", "s--"), strict=True):
+    for used in CHOICES[name]:
+        ax.semilogx(searched[name][used], marker, markersize=4, label=f"{name}: {used}")
+ax.set(xlabel="penalty", ylabel="balanced accuracy on inner folds")
+plt.gcf().legend(loc="outside right center")
+used, penalty = searched["better"].idxmax()
+report.show(
+    "The search for the model that is kept.",
+    f"The better way chose “{used}” and a penalty of {penalty:g}. Each outer fold made a search "
+    "of its own.",
+)
+
+# %% [markdown] tags=["answer"]
+# ## The result
+#
+# *Balanced accuracy* is the mean, over the classes, of the share of photos graded correctly.
+# Brackets hold 95% intervals, found by resampling whole fruit.
+
+# %% tags=["answer", "hide-input"]
+tested, names = np.sort(np.concatenate([test for _, test in splits])), np.array(classes, object)
+decided = {name: names[own[tested].argmax(axis=1)] for name, own in scores.items()}
+results = report.answer(dataset, photos.iloc[tested], decided, validation, "paper", seed)
+report.say(
+    f"{report.protocol(len(splits), seed, budget)} The paper's network took {steps:,} steps."
+)
+
+# %% tags=["answer", "hide-input"]
+boot, truth, sorting = report.Bootstrap(groups[tested], seed=seed), names[y[tested]], {}
+for name, grader in kept.items():
+    grader.examine(photos.path[0])
+    start = perf_counter()
+    for path in photos.path[:4]:
+        grader.examine(path)
+    sorting[name] = {"milliseconds a photo, in Keras": round((perf_counter() - start) * 250)}
+    if sound and len(classes) > 2 and sound in truth:
+        either = report.balanced_accuracy(boot, truth == sound, decided[name] == sound)
+        sorting[name][f"balanced accuracy, {sound} against the rest"] = either
+report.table(sorting)
+
+# %% [markdown]
+# ## Where the methods go wrong
+#
+# Each row is a true class, and counts the grades that its test photos were given.
+
+# %% tags=["hide-input"]
+report.confusion(truth, decided, classes)
+
+# %% [markdown]
+# The best method gave these photos' own class the lowest score. Look for wrong labels among them.
+
+# %% tags=["hide-input"]
+best = scores[results["best"]]
+worst = tested[np.argsort(best[tested, y[tested]])[:8]]
+report.gallery(
+    [read_image(photos.path[row]) for row in worst],
+    [
+        f"{Path(photos.name[r]).name}\nlabelled {names[y[r]]}, graded {names[best[r].argmax()]}"
+        for r in worst
+    ],
+)
+
+# %% [markdown]
+# ## Grading new photos
+#
+# `fruitlib run` saves the three methods beside its report. With that folder as `DIR`,
+#
+# ```
+# fruitlib predict DIR PHOTOS --out grades.csv
+# ```
+#
+# grades new photos with the method that did best on validation data. Add `--method fast` where
+# speed matters more. Take the photos with the same camera, light and background.
+
+# %%
+if model_folder:
+    save_model(Path(model_folder), "cherry", kept, results["best"], classes, sound)
+    for name, grader in kept.items():  # the saved methods must answer as the trained ones do
+        saved = load_model(model_folder, name).method
+        gaps = [
+            saved.examine(path).scores - grader.examine(path).scores for path in photos.path[:5]
+        ]
+        assert np.median(np.abs(gaps).max(axis=2)) < 1e-3
+
+# %% tags=["remove-cell"]
+by_photo = {"name": photos.name[tested], "group": groups[tested], "label": truth, **decided}
+report.record(
+    **results,
+    data={"name": dataset.name, "origin": dataset.origin, "classes": classes, "notes": notes},
+    budget=budget,
+    seed=seed,
+    folds=len(splits),
+    chosen={name: own.idxmax() for name, own in searched.items()},
+    by_fold=[balanced(test, scores["better"][test].argmax(axis=1)) for _, test in splits],
+    photos=by_photo if dataset.origin == "own" else {},
+)
+
+# %% [markdown] tags=["book-only"]
+# ## Recap
+#
+# - With few photos, borrow a network and train only a linear classifier on it.
+# - The settings were chosen inside the training fruit. The design, from the backbone to the crops,
+#   was chosen earlier on three of the plums' five folds, so their score is a little flattering.
+#   The [verdicts](verdicts.ipynb) give the other two separately.
+# - Accuracy has a price in time. Which method to use depends on the speed of the belt.

@@ -1,0 +1,110 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Verdicts on the cherry paper
+#
+# This page reads what the earlier chapters measured, and applies rules that were fixed before the
+# run. No real cherry was tested: plums stand in where a claim can be tried on other fruit.
+#
+# **Aims:** go from an interval to a verdict; tell a claim that can be tested from a score that
+# cannot. **Time:** 10 minutes.
+
+# %% tags=["parameters", "hide-input"]
+results = ""  # the results of a build; empty: judge the recorded full edition
+
+# %% tags=["hide-input"]
+import numpy as np
+
+from fruitlib import report
+from fruitlib.report import estimate
+
+report.start_page()
+evidence = report.Evidence("cherry", results)
+evidence.banner("simulated cherries, and real plums as a public stand-in.", "public")
+
+# %% [markdown]
+# ## The verdicts
+#
+# A *check* is a difference that is positive if the paper is right. A claim **holds** if the
+# interval of its check lies above zero, and **does not hold** if it lies below. Otherwise it is
+# **inconclusive**. On simulated cherries the words are **seen** and **not seen**. A score on the
+# authors' own cherries is **not comparable**.
+
+# %%
+verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+evidence.show_verdicts(verdicts)
+
+# %% [markdown]
+# ## The evidence
+#
+# n counts fruit. Each control was trained with one seed.
+
+# %% tags=["hide-input"]
+evidence.show_checks()
+
+# %% [markdown]
+# The paper's figures {cite:p}`peicherry` stand beside ours below. Ours come from simulated
+# cherries whose difficulty we chose, so the gap between the scores means nothing.
+
+# %% tags=["hide-input"]
+evidence.show_figures()
+
+# %% [markdown]
+# ## What the paper's split could add
+#
+# The gain in balanced accuracy over a split by fruit, under the two other readings of the paper's
+# test.
+
+# %% tags=["hide-input"]
+report.table(
+    {
+        data: {name: estimate(gain) for name, gain in own.items()}
+        for data, own in evidence.pages["04_evaluation"]["leak"].items()
+    },
+    "+.2f",
+)
+
+# %% [markdown]
+# ## The paper's network against the better way
+
+# %% tags=["hide-input"]
+pages = {"real plums": "experiment_plum", "simulated cherries": "experiment"}
+scores = {data: evidence.pages[page]["balanced_accuracy"] for data, page in pages.items()}
+methods = ("better", "fast", "paper")
+ax = report.dots(
+    {data: {name: estimate(own[name]) for name in methods} for data, own in scores.items()},
+    "balanced accuracy",
+)
+ax.axvline(1 / 6, color="grey")
+ax.set_xlim(0.1, 1)
+by_fold = evidence.pages["experiment_plum"]["by_fold"]
+report.show(
+    "The three methods in five grouped folds. The grey line is chance.",
+    f"On the plums, the better way scores {estimate(scores['real plums']['better']):.2f}, and "
+    "leads the "
+    f"paper's network by {estimate(scores['real plums']['gain']):.2f}. It averages "
+    f"{np.mean(by_fold[:3]):.2f} "
+    f"on the three folds that it was designed on, and {np.mean(by_fold[3:]):.2f} on the other two.",
+)
+report.record(verdicts=verdicts)
+
+# %% [markdown]
+# ## Obstacles
+#
+# - Our copy lacks the table of layers, so the network is our reading. The text gives neither the
+#   dropout rate, nor the number of fruit, nor how six views become one decision.
+# - The classes are named and not described.
+# - The plums' labels are noisy. In the publishers' full set, 416 images stand under more than one
+#   class. Those were left out, but the classes overlap as much in the rest.
+#
+# ## Recap
+#
+# - Four of the seven claims are scores on photos that nobody else has. They can be reported, and
+#   not checked.
+# - The other three compare two ways of doing something, and can be tried on any fruit.
