@@ -83,6 +83,46 @@ cherry:
     says: It grades 25 fruit a second.
     figures:
       speed: {what: Fruit graded in a second, paper: "25"}
+blueberry:
+  B1:
+    says: The tuned proportions separate the maturities better than the original colours and other proportions.
+    checks:
+      original: Separation in CIELab with 35/30/35, minus that of the original colours
+      equal: The same, minus that with equal proportions
+      tuned: The same, minus that with the proportions that were best on training photos
+  B2:
+    says: Adding synthetic images improves detection and confidence.
+    checks:
+      detection: YOLO-BLBE's mAP50 with synthetic images, minus without
+      confidence: Its mean score for the true berries with them, minus without
+  B3:
+    says: YOLO-BLBE converges faster and higher than its rivals, and is smaller than YOLOv5s.
+    checks:
+      higher: YOLO-BLBE's test mAP50, minus YOLOv5s's
+      faster: Its mean validation mAP50 over the course of training, minus YOLOv5s's
+    figures:
+      size: {what: "Size at full width, two bytes a weight", paper: 12.75 MB}
+      saving: {what: Saving over YOLOv5s, paper: 9.7%}
+  B4:
+    says: It recognises about 98% of the berries of each maturity.
+    figures:
+      ripe: {what: Ripe berries (ours is AP50), paper: 99.58%}
+      semi-ripe: {what: Semi-ripe berries (ours is AP50), paper: 96.77%}
+      unripe: {what: Unripe berries (ours is AP50), paper: 98.07%}
+      precision: {what: Precision, paper: 93.74%}
+      recall: {what: Recall, paper: 97.56%}
+      F1: {what: F1, paper: 95.60%}
+  B5:
+    says: It holds under overexposure, backlight, distance and heavy occlusion.
+    checks:
+      overexposed: Change in mAP50 when overexposed, plus a tolerance of 0.1
+      backlit: The same when backlit (real photos are darkened instead)
+      far: The same from afar (real photos are halved instead)
+      occluded: The same when heavily occluded (on real photos, in the recall of overlapped berries)
+  B6:
+    says: It takes 0.009 s an image.
+    figures:
+      speed: {what: "One image, YOLO-BLBE", paper: 9 ms}
 pear:
   P1:
     says: Eight principal components hold 99% of the variance.
