@@ -125,7 +125,7 @@ for ax in report.pictures([prepare(photo, side) for side in sides], [f"{n}×{n}"
     ax.images[0].set_interpolation("nearest")
 report.show(
     "A nose crack at four sizes.",
-    "At 64×64 it still shows, but the fine detail that sets it apart from a short crack is gone.",
+    "At 64×64 it still shows, but its texture is gone. A smaller one would be a few pixels.",
 )
 
 # %% [markdown]
@@ -156,7 +156,7 @@ report.show(
 # %% [markdown]
 # The paper stores 25,000 such images for each class. Its training then takes 3,000 steps of 50
 # images, which is 150,000: each stored image is used once. Making them as they are needed comes to
-# the same, and fills no disk.
+# the same, and fills no disk. We alter the small image, which is quick but blurs it a little.
 #
 # They are not new fruit, though. However many we make, the network has met only the cracks that
 # were photographed.

@@ -74,7 +74,7 @@ right.plot(curves.training, ".-", label="training fruit")
 right.plot(curves.test, "s--", markersize=3, label="test fruit")
 right.axhline(1 / 6, color="grey", linestyle=":")
 right.set(xlabel="step", ylabel="balanced accuracy", ylim=(0, 1.02))
-right.legend(loc="upper left")
+plt.gcf().legend(loc="outside upper right", ncols=2)
 report.show(
     f"Training for {curves.index[-1]:,} steps; the paper takes 3,000. Dotted lines mark guessing.",
     f"At the end the network scores {curves.training.iloc[-1]:.2f} on fruit that it learnt from "
@@ -99,8 +99,7 @@ for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
 report.pictures(shown, [f"conv{n}" * (column == 0) for n in (1, 2, 3) for column in range(7)], 7)
 report.show(
     "Learnt feature maps of a rotten cherry. White is a strong match.",
-    "Early maps follow colours and edges. Later ones are coarser, and answer to parts of the "
-    "fruit.",
+    "Early maps follow colours and edges. Later ones are coarser, and answer to fewer things.",
 )
 
 # %% [markdown]
@@ -199,15 +198,18 @@ def draw(found: dict, subject: str) -> None:
 # %%
 simulated = compare(lot.data, [(lot.learn, lot.unseen)], list(CONTROLS), steps)
 draw(simulated, f"The controls on simulated cherries, after {steps:,} steps with one seed.")
+report.quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 
 # %% [markdown]
 # Read the distance between each pair of marks. Without augmentation the network meets the same
-# images again and again, and can learn them by heart: its training score runs ahead of its test
-# score.
+# images again and again. It learns faster, but partly by heart, so its training score runs further
+# ahead.
 #
-# The intervals resample fruit, and not the luck of training. Another seed can move a score by as
-# much as a control does, above all in the quick edition's short runs. The
-# [verdicts](verdicts.ipynb) use the full edition.
+# These runs stop while the curve is still climbing, so they show how *fast* each variant learns as
+# much as how well. And the intervals resample fruit, not the luck of training. The base run
+# differs from the first {glue:text}`steps` steps of the long run only in its random augmentations,
+# yet scores {glue:text}`base` where that scored {glue:text}`long`. The [verdicts](verdicts.ipynb)
+# use the full edition.
 
 # %% [markdown] tags=["real-only"]
 # ## The same on real plums

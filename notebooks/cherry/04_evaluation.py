@@ -100,13 +100,12 @@ report.table(answers)
 # ## Can the scores be believed?
 #
 # A network is *calibrated* if, of the answers that it scores 0.8, about 80% are right. Then a
-# sorter can pass its doubtful fruit to a person. We sort the answers by score into five equal
-# groups.
+# sorter can pass its doubtful fruit to a person. We group the answers by their score.
 
 # %%
-fifth = pd.qcut(pd.Series(confidence).rank(method="first"), 5, labels=False).to_numpy()
-claimed = np.array([confidence[fifth == n].mean() for n in range(5)])
-achieved = np.array([report.Estimate.of(boot.mean(decided == y, fifth == n)) for n in range(5)])
+band = np.digitize(confidence, [0.5, 0.7, 0.9, 0.99])
+claimed = np.array([confidence[band == n].mean() for n in set(band)])
+achieved = np.array([report.Estimate.of(boot.mean(decided == y, band == n)) for n in set(band)])
 surest_first = (decided == y)[np.argsort(-confidence)]
 
 # %% tags=["hide-input"]
@@ -198,8 +197,7 @@ typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in 
 explain(typical, list(CLASSES))
 report.show(
     "The surest image of each class, and below it what raised the score of the answer.",
-    "Bright cells should lie on the defect. If they lay on the cloth, the network would be "
-    "cheating.",
+    "Bright cells should lie on the defect. A sound cherry has none, so its map is diffuse.",
 )
 
 # %% tags=["hide-input"]

@@ -41,6 +41,17 @@ verdicts = report.judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]
+# In words:
+#
+# - **C1 to C3.** On simulated cherries, our reading of the network comes close to the paper's
+#   scores. On real plums it is right about half of the time.
+# - **C4.** Photos of 128 pixels score higher than those of 64, on both sets. These are short runs,
+#   though, and augmenting blurs the smaller image more. With 3,000 steps, 64 pixels serve the
+#   simulated cherries well.
+# - **C5.** With augmentation, dropout does not narrow the gap measurably. Nor does it cost time.
+# - **C6.** The network's lead over hand-made features is small after these short runs.
+# - **C7.** Our machine is about ten times quicker, but reads much smaller files.
+#
 # ## The evidence
 #
 # n counts fruit. Each control was trained with one seed.
