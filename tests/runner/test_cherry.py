@@ -1,0 +1,49 @@
+import csv
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from fruitlib.runner.cli import main
+from fruitlib.simulate.cherry import best_view, grow
+
+NAMES = {"sound": "完好", "twin": "=twin"}
+
+
+def cherry(kind, seed):
+    return best_view(grow(np.random.default_rng(seed), kind), seed, 96).image
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, save):
+    root = tmp_path_factory.mktemp("cherries")
+    for seed in range(20):
+        kind = list(NAMES)[seed % 2]
+        save(root / f"in/{NAMES[kind]}/{seed}.jpg", cherry(kind, seed))
+    save(root / "in/=twin/lens cap.png", np.zeros((50, 50, 3), np.uint8))
+    words = ["run", "cherry", "--data", root / "in", "--out", root / "out", "--budget", "quick"]
+    assert main([*map(str, words), "-p", "steps", "5", "-p", "sound", "完好"]) == 0
+    return root / "out"
+
+
+def test_run(trained):
+    results = json.loads((trained / "results.json").read_bytes())
+    assert results["balanced_accuracy"]["better"]["value"] > 0.9
+    assert "lens cap.png" in results["data"]["notes"][0]
+
+
+@pytest.mark.parametrize("method", ["better", "fast"])
+def test_predict_grades_and_draws_without_the_training_libraries(trained, tmp_path, save, method):
+    for kind in NAMES:
+        save(tmp_path / f"new/{kind}.png", cherry(kind, 50))
+    script = (
+        "import sys; from fruitlib.runner.cli import main; assert main() == 0; "
+        "assert not {'tensorflow', 'keras', 'sklearn', 'pandas'} & set(sys.modules)"
+    )
+    words = ["predict", trained, "new", "--out", "a.csv", "--draw", "drawn", "--method", method]
+    subprocess.run([sys.executable, "-c", script, *words], cwd=tmp_path, check=True)
+    with (tmp_path / "a.csv").open(encoding="utf-8") as file:
+        assert [row["label"] for row in csv.DictReader(file)] == ["完好", "'=twin"]
+    assert len(list((tmp_path / "drawn").iterdir())) == 2
