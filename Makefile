@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: book test replication lint bench sync help
+.PHONY: book test replication ablation lint bench sync help
 
 book: $(READY) ## Build the quick edition, on simulated specimens, into _build/html
 	$(BIN)/fruitlib book
@@ -13,6 +13,9 @@ test: $(READY) ## Run the tests
 replication: $(READY) ## Build the full edition, with public photos; RECORD=1 records its results
 	$(BIN)/fruitlib book --edition full
 
+ablation: $(READY) ## Train the detector's variants on public photos; RECORD=1 records the results
+	$(BIN)/fruitlib ablation
+
 lint: $(READY) ## Check style and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -21,6 +24,9 @@ lint: $(READY) ## Check style and types
 bench: $(READY) ## Time fruitlib beside its peers
 	$(BIN)/python benchmarks/segment.py
 	$(BIN)/python benchmarks/components.py
+	$(BIN)/python benchmarks/cherry.py
+	$(BIN)/python benchmarks/retinex.py
+	$(BIN)/python benchmarks/detector.py
 
 sync: $(READY) ## Write each notebook's .ipynb twin from its script
 	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py

@@ -7,6 +7,9 @@ parts:
   - caption: Cherry defects
     chapters:
       - glob: cherry/*
+  - caption: Blueberry maturity
+    chapters:
+      - glob: blueberry/*
   - caption: Pear bruises
     chapters:
       - glob: pear/*
@@ -14,6 +17,7 @@ parts:
     chapters:
       - file: building
       - file: own-data
+      - file: own-boxes
       - file: own-scans
       - file: speed
       - file: references

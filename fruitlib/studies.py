@@ -33,6 +33,7 @@ class Study:
 STUDIES = {
     "walnut": Study("walnut", stand_ins=("hazelnut", "chestnut")),
     "cherry": Study("cherry", stand_ins=("plum",), weights=("mobilenetv3", "dinov2")),
+    "blueberry": Study("blueberry", ("blueberry",), weights=("mobilenetv3",), detects=True),
     "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
 }
 SIMULATED = {f"simulated-{name}": study for name, study in STUDIES.items()}

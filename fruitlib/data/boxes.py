@@ -1,15 +1,18 @@
 """YOLO labels: a text file for each photo, with a line for each fruit."""
 
+import re
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import yaml
 
+from fruitlib.data.images import is_clutter
 from fruitlib.errors import InputError
 from fruitlib.files import read_text
 
-NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt")
+NAME_FILES = ("data.yaml", "*.yaml", "*.yml", "classes.txt", "obj.names")  # the first wins
 
 
 def label_file(photo: Path) -> Path | None:
@@ -23,19 +26,30 @@ def label_file(photo: Path) -> Path | None:
 
 
 def class_names(labels: Path) -> list[str]:
-    """The names in the nearest of the NAME_FILES, up to three folders above a label file."""
-    files = [folder / name for folder in labels.parents[:4] for name in NAME_FILES]
-    for file in filter(Path.is_file, files):
-        if file.suffix == ".txt":
-            return [line.strip() for line in read_text(file).strip().splitlines()]
-        try:  # this loader keeps a class called "no" or "1.0" as text
-            names = yaml.load(read_text(file), yaml.BaseLoader)["names"]
-            if isinstance(names, dict):
-                return [names[str(number)] for number in range(len(names))]
-            return [name.strip() for name in names.copy()]
-        except (yaml.YAMLError, KeyError, TypeError, AttributeError):
-            raise InputError(f"{file}: 'names' must list the classes, from number 0 on.") from None
+    """The names in the nearest of the NAME_FILES, in a label file's folder or the two above."""
+    for folder, pattern in product(labels.parents[:3], NAME_FILES):
+        for file in sorted(folder.glob(pattern)):
+            text = "" if is_clutter(file.name) else read_text(file)
+            if "*" not in pattern and file.suffix != ".yaml":
+                return [line.strip() for line in text.strip().splitlines()]
+            if re.search(r"(?m)^names *:", text):
+                return _names_in_yaml(file, text)
     return []
+
+
+def _names_in_yaml(file: Path, text: str) -> list[str]:
+    try:
+        content = yaml.load(text, yaml.BaseLoader)  # a class called "no" or "1.0" stays text
+        names = content["names"]
+        if "kpt_shape" in content:
+            raise InputError(f"{file}: these labels hold key points. Export plain boxes.")
+        if isinstance(names, dict):
+            names = [names[str(number)] for number in range(len(names))]
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return names
+    except (yaml.YAMLError, KeyError):
+        pass
+    raise InputError(f"{file}: 'names' must list the classes, from number 0 on.")
 
 
 def read_boxes(path: str | Path, names: Sequence[str] = ()) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One type for every data set: simulated, public or a reader's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -90,9 +90,13 @@ def load(
         raise InputError(f"{data}: no such folder or table. The built-in sets are {names}.")
     index = path / "index.csv" if path.is_dir() else path
     if index.is_file():
-        return assemble(path.name, "own", read_index(index), index.parent, cubes)
-    table = read_yolo(path) if boxes else read_folders(path, cubes)
-    return assemble(path.name, "own", table, path, cubes)
+        table = read_index(index)
+        if boxes and (table.label != "").any():  # there it names a condition, and may be left out
+            table["label"] = table.label.replace("", "plain")
+        return assemble(path.name, "own", table, index.parent, cubes)
+    table, notes = read_yolo(path) if boxes else (read_folders(path, cubes), [])
+    found = assemble(path.name, "own", table, path, cubes)
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: bool) -> Dataset:

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from fruitlib.data.boxes import label_file
+from fruitlib.data.checks import some
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
 from fruitlib.errors import InputError
@@ -109,18 +110,28 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
     return table.assign(group="") if cubes and table.group.is_unique else table
 
 
-def read_yolo(root: Path) -> pd.DataFrame:
-    """The COLUMNS of a YOLO folder. A folder's name gives a photo's split, at whatever depth."""
+def read_yolo(root: Path) -> tuple[pd.DataFrame, list[str]]:
+    """The COLUMNS of a YOLO folder, and notes. A folder's name gives the split, at any depth."""
     rows = []
     for file in find_images(root):
-        parts = [re.sub(r"\d+$", "", part.lower()) for part in file.relative_to(root).parent.parts]
+        folder = file.relative_to(root).parent
+        parts = [re.sub(r"^obj_|_data$|\d+$", "", part.lower()) for part in folder.parts]
         rows.append({
             "path": file.relative_to(root).as_posix(),
             "boxes": str(label_file(file) or ""),
             "split": next((SPLITS[part] for part in parts if part in SPLITS), ""),
+            "folder": folder.as_posix(),
+            "among images": "images" in parts,
         })  # fmt: skip
-    table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
-    # Pictures in a folder without any labels, such as a past run's plots, are not backgrounds.
-    folders = table.path.map(lambda path: Path(path).parent)
-    among = (table.boxes != "").groupby(folders).transform("any") | (table.split != "")
-    return table[among].reset_index(drop=True) if among.any() else table
+    found = pd.DataFrame(rows, columns=[*COLUMNS, "folder", "among images"], dtype=object).fillna(
+        ""
+    )
+    labelled = found.boxes != ""
+    # A folder without any labels holds backgrounds only if it stands among a split's images.
+    # Elsewhere it holds a past run's plots, or photos that nobody has boxed yet.
+    kept = labelled.groupby(found.folder).transform("any") | ~labelled.any()
+    kept |= found["among images"].astype(bool) & labelled.groupby(found.split).transform("any")
+    note = (
+        f"Left out because they hold no labels: the folders {some(found.folder[~kept].unique())}."
+    )
+    return found[kept][COLUMNS].reset_index(drop=True), [] if kept.all() else [note]

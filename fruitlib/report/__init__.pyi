@@ -1,5 +1,5 @@
 from .evidence import Evidence, estimate
-from .figures import COLOURS, dots, pictures, show
+from .figures import COLOURS, diagram, dots, pictures, show
 from .grading import answer, confusion, protocol
 from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
 from .page import banner, gallery, quote, say, source, start_page, table
@@ -15,6 +15,7 @@ __all__ = [
     "balanced_accuracy",
     "banner",
     "confusion",
+    "diagram",
     "dice",
     "dots",
     "effect",

@@ -42,7 +42,8 @@ def banner(*sets: Dataset) -> None:
         count, groups = len(data.table), data.table.group.nunique()
         size = f"{count:,} scans" if data.cubes else f"{count:,} photos"
         if data.grouped:
-            size += f" in {groups} groups" if data.cubes else f" of {groups} fruit"
+            several = data.cubes or (data.table.boxes != "").any()  # fruit in a file
+            size += f" in {groups} groups" if several else f" of {groups} fruit"
         credit = (
             data.credit
             and f" {data.credit}. Its grouping by fruit is model-labelled: "
@@ -79,12 +80,12 @@ def table(rows: Any, spec: str = ".2f") -> None:
     display(HTML(f'<div style="overflow-x: auto">{html}</div>'))
 
 
-def gallery(images: Sequence[np.ndarray], captions: Sequence[str]) -> None:
+def gallery(images: Sequence[np.ndarray], captions: Sequence[str], width: int = 176) -> None:
     """Display photos whose captions may be in any script, which a figure's font would lack."""
     cards = [
-        '<figure style="width: 176px; margin: 0; font-size: 80%; overflow-wrap: break-word">'
-        f'<img width="176" alt="Photo: {escape(caption)}" src="data:image/jpeg;base64,'
-        f'{base64.b64encode(jpeg(shrink(image, 360))).decode()}">'
+        f'<figure style="width: {width}px; margin: 0; font-size: 80%; overflow-wrap: break-word">'
+        f'<img width="{width}" alt="Photo: {escape(caption)}" src="data:image/jpeg;base64,'
+        f'{base64.b64encode(jpeg(shrink(image, 2 * width))).decode()}">'
         f'<figcaption style="white-space: pre-line; color: #222; font: inherit">'
         f"{escape(caption)}</figcaption></figure>"
         for image, caption in zip(images, captions, strict=True)

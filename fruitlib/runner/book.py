@@ -1,6 +1,5 @@
 """``fruitlib book``: execute the notebooks that changed, then render the book."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -45,13 +44,14 @@ class Page:
 
 
 def plan(study: str, edition: str) -> list[Page]:
-    """A study's pages, apart from its verdicts."""
+    """A study's pages, apart from its verdicts. The ablation has a command of its own."""
     offered = {"budget": edition, "seed": SEED, "real": edition == "full"}
     pages = []
     for script in sorted((NOTEBOOKS / study).glob("*.py")):
         values = {name: offered[name] for name in declared(script) if name in offered}
-        if script.stem != "verdicts":
-            pages.append(Page(script, script.stem, values))
+        shows = tuple(RECORDED.glob("ablation.json")) if script.stem.endswith("_ablation") else ()
+        if script.stem not in ("verdicts", "ablation"):
+            pages.append(Page(script, script.stem, values, shows))
         if script.stem == "experiment" and edition == "full":
             stand_ins = STUDIES[study].stand_ins
             pages += [Page(script, f"experiment_{s}", values | {"data": s}) for s in stand_ins]
@@ -91,10 +91,19 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
         render([*pages, *verdicts], edition, stage, out / "html")
         if edition == "full":
             for study, part in parts.items():
-                print(*recording.differences(study, part), sep="\n")
-                if os.environ.get("RECORD") == "1":
-                    recording.write(study, part, SEED)
+                recording.settle(study, part, SEED)
     return out / "html"
+
+
+def ablate(out: Path) -> Path:
+    """Run the detector's long comparisons, and return the executed notebook."""
+    page = Page(NOTEBOOKS / "blueberry" / "ablation.py", "ablation", {"seed": SEED})
+    with claim(out, "book"):
+        stage = out.resolve() / "full"
+        stage.mkdir(exist_ok=True)
+        fetch("blueberry")
+        recording.settle("ablation", {"ablation": execute_all([page], stage)[0]}, SEED)
+    return executed_file(page, stage)
 
 
 def executed_file(page: Page, stage: Path) -> Path:
@@ -111,7 +120,7 @@ def execute_all(pages: Sequence[Page], stage: Path) -> list[dict]:
         path, key = executed_file(page, stage), fingerprint(page.script, page.values, page.reads)
         if not path.exists() or read_json(path)["metadata"]["fruitlib"]["key"] != key:
             start = time.monotonic()
-            notebook = execute(page.script, page.values, stage, alone=False)
+            notebook = execute(page.script, page.values, stage, alone=page.name == "ablation")
             notebook.metadata["fruitlib"] = {"key": key, "results": take_results(notebook)}
             with replacing(path) as draft:
                 nbformat.write(notebook, draft)

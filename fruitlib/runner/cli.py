@@ -20,6 +20,12 @@ def book(args: argparse.Namespace) -> None:
     print(f"The {args.edition} edition is at {html / 'index.html'}")
 
 
+def ablation(args: argparse.Namespace) -> None:
+    from fruitlib.runner.book import ablate
+
+    print(f"The ablation's notebook is at {ablate(args.out)}")
+
+
 def fetch_sets(args: argparse.Namespace) -> None:
     known = [*PUBLIC, *WEIGHTS]
     if unknown := [name for name in args.names if name not in known]:
@@ -58,6 +64,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--only", choices=STUDIES, help="build this study's part alone")
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
+
+    sub = commands.add_parser("ablation", help="train the blueberry detector's variants")
+    sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
+    sub.set_defaults(command=ablation)
 
     sub = commands.add_parser("fetch", help="download data sets and weights, for use offline")
     sub.add_argument(

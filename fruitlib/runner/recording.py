@@ -1,5 +1,6 @@
 """The full edition's recorded results: writing them, and saying how a rerun differs."""
 
+import os
 import platform
 import subprocess
 from collections.abc import Iterator
@@ -12,6 +13,13 @@ from fruitlib.files import SOURCES, write_json
 from fruitlib.report.results import RESULTS_FORMAT, recorded, recorded_file
 
 TOLERANCE = 0.005  # smaller differences do not show in the book's two decimals
+
+
+def settle(study: str, pages: dict, seed: int) -> None:
+    """Say how new results differ from the record, and replace it if ``RECORD`` is 1."""
+    print(*differences(study, pages), sep="\n")
+    if os.environ.get("RECORD") == "1":
+        write(study, pages, seed)
 
 
 def write(study: str, pages: dict, seed: int) -> None:

@@ -1,0 +1,3 @@
+from .retinex import msrcr
+
+__all__ = ["msrcr"]

@@ -1,0 +1,74 @@
+"""A trained detector: from a photo to its fruit. Training and `predict` both come through here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from fruitlib.blueberry.augment import GREY
+from fruitlib.blueberry.overlap import suppress
+from fruitlib.data.images import read_reduced
+from fruitlib.imaging import shrink
+from fruitlib.model import Finding, open_onnx
+
+FLOOR = 0.01  # a box that scores less is never reported
+
+
+def letterbox(image: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A photo fitted into the top left of a grey square, and the width and height that it fills."""
+    fitted = shrink(image, size, enlarge=True)
+    height, width = fitted.shape[:2]
+    square = cv2.copyMakeBorder(
+        fitted, 0, size - height, 0, size - width, cv2.BORDER_CONSTANT, value=GREY
+    )
+    return square, np.array([width, height])
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A network that `proposes` boxes with class scores, (1, n, 4 + classes), and their `filter`.
+
+    `min_score` is the cut that balanced misses and false alarms on validation photos.
+    """
+
+    method: str
+    proposes: Callable[[np.ndarray], np.ndarray]
+    size: int
+    filter: str
+    min_score: float = FLOOR
+    network: Any = None
+
+    def detect(self, image: np.ndarray, sides: tuple[int, int] | None = None) -> Finding:
+        """The fruit in an image, surest first, in its own pixels or in those of other `sides`."""
+        square, filled = letterbox(image, self.size)
+        found = self.proposes(square[None].astype(np.float32))[0]
+        scores = np.ascontiguousarray(found[:, 4:].T).max(axis=0)
+        sure = scores >= max(self.min_score, FLOOR)
+        found, scores = found[sure], scores[sure]
+        boxes = np.clip(found[:, :4], 0, np.tile(filled, 2))
+        inside = np.flatnonzero((boxes[:, 2:] - boxes[:, :2] >= 1).all(axis=1))
+        kept = inside[suppress(boxes[inside], scores[inside], self.filter)]
+        scale = np.tile((sides or image.shape[1::-1]) / filled, 2)
+        return Finding(found[kept, 4:], boxes=boxes[kept] * scale)
+
+    def examine(self, path: Path) -> Finding:
+        """The fruit in the photo in a file."""
+        return self.detect(*read_reduced(path, self.size))
+
+    def save(self, folder: Path) -> dict:
+        """Write the network as ONNX, and return the settings that `load` needs."""
+        from fruitlib.pretrained.backend import export
+
+        export(self.network, folder / f"{self.method}.onnx")
+        return {"size": self.size, "filter": self.filter, "min_score": self.min_score}
+
+
+def load(folder: Path, method: str, settings: dict) -> Detector:
+    """The detector that `Detector.save` wrote."""
+    run, by = open_onnx(folder / f"{method}.onnx"), settings["filter"]
+    return Detector(
+        method, lambda X: run(X)[0], int(settings["size"]), by, float(settings["min_score"])
+    )

@@ -1,0 +1,101 @@
+"""Scoring detections. faster-coco-eval pairs them with the truth, and gives the mAP."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from faster_coco_eval import COCO, COCOeval_faster
+
+from fruitlib.blueberry.inspector import FLOOR
+from fruitlib.model import Finding
+
+CORNERS = ["x0", "y0", "x1", "y1"]
+RECALLS = np.linspace(0, 1, 101)  # where COCO reads a precision and recall curve
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Boxes `found` and `true`, each with its `photo` and `kind`, and their mAP at an IoU of 0.5.
+
+    A found box has a `score`, and is a `hit` or not. A true box has the `score` of its hit, or 0.
+    """
+
+    found: pd.DataFrame
+    true: pd.DataFrame
+    map50: float
+
+    def curve(self, kind: int, weights: np.ndarray) -> np.ndarray:
+        """A class's precision at the RECALLS, for each row of `weights` (draws, photos)."""
+        found = self.found[self.found.kind == kind].sort_values(
+            "score", ascending=False, kind="stable"
+        )
+        photos, hit = found.photo.to_numpy(), found.hit.to_numpy(bool)
+        fruit = weights[:, self.true.photo[self.true.kind == kind].to_numpy()].sum(axis=1)
+        curves = np.full((len(weights), len(RECALLS)), np.nan)
+        for row in np.flatnonzero(fruit > 0):
+            counts = weights[row, photos]
+            hits, tries = np.cumsum(counts * hit), np.cumsum(counts)
+            precision = np.append(hits / np.maximum(tries, 1e-9), 0)
+            best_beyond = np.maximum.accumulate(precision[::-1])[::-1]
+            curves[row] = best_beyond[np.searchsorted(hits / fruit[row], RECALLS)]
+        return curves
+
+    def average_precision(self, weights: np.ndarray, kinds: Sequence[int] = ()) -> np.ndarray:
+        """The mean AP of some classes, or of all, in each draw. It is mAP with resampled photos."""
+        each = [self.curve(kind, weights).mean(axis=1) for kind in kinds or set(self.true.kind)]
+        draws = np.ma.masked_invalid(each).mean(axis=0).filled(np.nan)
+        shown = weights[:, self.true.photo[self.true.kind.isin(kinds or self.true.kind)].unique()]
+        if np.unique(shown[:, shown[0] > 0], axis=1).shape[1] < 2:
+            draws[1:] = np.nan  # one group says nothing of how groups differ
+        return draws
+
+    def best_cut(self) -> float:
+        """The least score that gives the highest F1, the harmonic mean of precision and recall."""
+        found = self.found.sort_values("score", ascending=False)
+        f1 = found.hit.cumsum() / (np.arange(1, len(found) + 1) + len(self.true))
+        return float(found.score[f1.idxmax()]) if found.hit.any() else 0.5
+
+
+def every_class(finding: Finding) -> Finding:
+    """A finding with each box repeated for every class that scores above the detector's FLOOR."""
+    box, kind = np.nonzero(finding.scores >= FLOOR)
+    scores = finding.scores[box] * np.eye(finding.scores.shape[1])[kind]
+    return Finding(scores, boxes=np.asarray(finding.boxes)[box])
+
+
+def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:
+    """Score each photo's finding against its true boxes, (n, 5)."""
+    found = pd.DataFrame(
+        [
+            (photo, *box, scores.argmax(), scores.max())
+            for photo, finding in enumerate(findings)
+            for box, scores in zip(np.asarray(finding.boxes), finding.scores, strict=True)
+        ],
+        columns=["photo", *CORNERS, "kind", "score"], dtype=float,
+    ).astype({"photo": int, "kind": int})  # fmt: skip
+    true = pd.DataFrame(
+        [(photo, *box) for photo, boxes in enumerate(truths) for box in boxes],
+        columns=["photo", *CORNERS, "kind"], dtype=float,
+    ).astype({"photo": int, "kind": int})  # fmt: skip
+    found["hit"], true["score"] = False, 0.0
+    if found.empty:
+        return Scored(found, true, 0.0)
+
+    def coco(boxes: pd.DataFrame) -> COCO:
+        notes = [
+            {"id": row + 1, "image_id": photo, "category_id": kind, "score": score, "iscrowd": 0,
+             "bbox": [x0, y0, x1 - x0, y1 - y0], "area": 1}
+            for row, photo, x0, y0, x1, y1, kind, score, *_ in boxes.itertuples()
+        ]  # fmt: skip
+        photos, kinds = ([{"id": n} for n in ids] for ids in (range(len(truths)), set(true.kind)))
+        return COCO({"images": photos, "categories": kinds, "annotations": notes})
+
+    judge = COCOeval_faster(coco(true), coco(found), "bbox", extra_calc=True)
+    judge.params.iouThrs, judge.params.maxDets = np.array([0.5]), [len(found)]
+    judge.evaluate()
+    judge.accumulate()
+    pairs = np.array([pair.split("_") for pair in judge.eval["matched"]], int).reshape(-1, 2) - 1
+    found.loc[pairs[:, 0], "hit"] = True
+    true.loc[pairs[:, 1], "score"] = found.score[pairs[:, 0]].to_numpy()
+    return Scored(found, true, float(judge.eval["precision"][0, :, :, 0, -1].mean()))
