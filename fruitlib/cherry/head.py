@@ -31,6 +31,11 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def sharpness(logits: np.ndarray, y: np.ndarray) -> float:
     """The factor on the `logits` of unseen photos that makes their scores most believable."""
-    factors, weight = np.geomspace(1, 30, 40), 1 / np.bincount(y)[y]
-    right = [softmax(factor * logits)[np.arange(len(y)), y] for factor in factors]
-    return float(factors[(np.log(np.maximum(right, 1e-9)) @ weight).argmax()])
+    factors, weight, classes = np.geomspace(1, 30, 40), 1 / np.bincount(y)[y], logits.shape[1]
+    doubt = 1 / (len(y) + 2)  # no error among a few photos does not justify certainty
+    wanted = (1 - doubt) * np.eye(classes)[y] + doubt / classes
+    fits = [
+        weight @ (wanted * np.log(softmax(factor * logits) + 1e-30)).sum(axis=1)
+        for factor in factors
+    ]
+    return float(factors[np.argmax(fits)])

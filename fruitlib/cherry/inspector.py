@@ -30,14 +30,14 @@ class Grader:
     head: np.ndarray | None = None
     network: Any = None
 
-    def see(self, path: str | Path) -> np.ndarray:
-        """The network's output for each look at a photo, (looks, outputs)."""
+    def see(self, path: str | Path, crops: int | None = None) -> np.ndarray:
+        """The network's output for the whole photo and for some `crops`, or all of them."""
         image, _ = read_reduced(path, self.side * (3 if self.zooms else 1))
         whole = prepare(image, self.side)
         if is_blank(whole):
             raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
         if self.zooms:
-            return look(image, self.run, self.side, self.zooms)
+            return look(image, self.run, self.side, self.zooms[:crops])
         return self.run(whole[None].astype(np.float32))
 
     def grade(self, seen: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ class Grader:
 
     def examine(self, path: Path) -> Finding:
         """Grade the photo in a file."""
-        return Finding(self.grade(self.see(path)[None]))
+        return Finding(self.grade(self.see(path, max(self.looks))[None]))
 
     def save(self, folder: Path) -> dict:
         """Write the network and the head, and return the settings that `load` needs."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
 from fruitlib.report.intervals import Bootstrap, Estimate, balanced_accuracy
 from fruitlib.report.page import say, table
@@ -41,6 +42,10 @@ def answer(
         f"The method that did best on validation data is “{best}”. Its balanced accuracy is "
         f"{scores[best]:.2f} on {size}. Always giving one answer scores {baseline:.2f}."
     )
+    if untested := sorted(set(data.table.label) - {"", *classes}):
+        summary += (
+            f" No test {file} is of the class(es) {some(untested)}, so the score leaves them out."
+        )
     if not data.grouped:
         summary += (
             f" Where no group was given, each {file} was taken for another fruit. If several show "

@@ -16,6 +16,10 @@
 # In the walnut paper, people decided what to measure. Here the network learns that from labelled
 # photos. This part is also the book's introduction to such networks.
 #
+# We test seven claims, C1 to C7, which the [verdicts](verdicts.ipynb) list. Three are scores, and
+# one is a speed. The others say that small images cost nothing, that a trick called dropout helps,
+# and that the network beats hand-made measurements.
+#
 # **Aims:** meet the six classes; see what shrinking a photo loses; make new training images from
 # old ones. **Time:** 20 minutes.
 
@@ -77,9 +81,9 @@ report.show(
 )
 
 # %% [markdown]
-# The classes have equally many cherries, and yet most photos are sound. Plain accuracy would reward
-# a grader that always says so. We use *balanced accuracy*: the share of each class that is graded
-# correctly, averaged over the classes. Guessing scores one sixth.
+# The classes have equally many cherries, and yet sound is by far the commonest label. Plain
+# accuracy would reward a grader that always says so. We use *balanced accuracy*: the share of each
+# class that is graded correctly, averaged over the classes. Guessing scores one sixth.
 
 # %%
 table = cherries.table
@@ -89,7 +93,11 @@ report.table(table.groupby("label").agg(photos=("name", "size"), cherries=("grou
 # ## Colour alone must not give the answer
 #
 # If our rotten cherries were simply browner, any method would pass, and we would learn nothing. So
-# before using the specimens, try to grade them by their mean colour.
+# before using the specimens, try to grade them by their mean colour, with a classifier that draws
+# straight borders between the classes.
+#
+# We cut the cherries into four *folds*, and grade each fold by what the other three taught. The
+# brackets hold a [95% interval](../index.md).
 
 # %%
 small = read_prepared(table.path)

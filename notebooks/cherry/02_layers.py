@@ -10,7 +10,8 @@
 # # From one convolution to a network
 #
 # A CNN is made of four small operations. We write each in NumPy and try it on one cherry. Then we
-# stack them in Keras, and check that Keras computes what we did.
+# stack them in Keras, a library for building and training networks, and check that Keras computes
+# what we did.
 #
 # **Aims:** compute a convolution, a ReLU, a pooling and a softmax; work out a layer's size and its
 # number of weights. **Time:** 35 minutes.
@@ -135,8 +136,9 @@ report.show(
 # ## Softmax turns evidence into shares
 #
 # At the end, the maps are laid out as one long row. A *dense* layer takes weighted sums of the
-# whole row. The last one gives a sum for each class, called a *logit*. The *softmax* makes the
-# logits positive and scales them to add up to one. We call the results *scores*.
+# whole row, each called a *unit*. The last one gives a sum for each class, called a *logit*. The
+# *softmax* makes the logits positive and scales them to add up to one. We call the results
+# *scores*.
 
 
 # %%

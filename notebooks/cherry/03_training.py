@@ -106,8 +106,12 @@ report.show(
 # ## The rival: hand-made features
 #
 # The paper says that its network beats earlier image processing, but compares with scores that
-# others got on other photos. We build that rival and give it the same photos. It measures the
-# fruit's colours, its texture and its outline, and an SVM grades the measurements.
+# others got on other photos. We build that rival and give it the same photos, at the larger of our
+# two sizes, as such methods do not need them shrunk.
+#
+# It measures the fruit's colours. It counts *local binary patterns*, the ways in which a pixel's
+# neighbours are darker or lighter than it. It takes *Hu's moments*, which describe an outline. A
+# [support vector machine](../walnut/05_classifiers.ipynb) (SVM) grades the measurements.
 
 
 # %%
@@ -163,8 +167,7 @@ def grade_all(name: str, X: np.ndarray, y: np.ndarray, learn: np.ndarray, steps:
 
 # %% tags=["hide-input"]
 def compare(data: Dataset, splits: list, names: list[str], steps: int) -> dict:
-    """Bootstrap draws of each control's scores on the fruit that it learnt from, and on new "
-    "fruit."""
+    """Bootstrap draws of each control's scores, on training fruit and on new fruit."""
     y, boot = pd.factorize(data.table.label, sort=True)[0], report.Bootstrap(data.table.group)
     small, large = (read_prepared(data.table.path, side) for side in (64, larger))
     inputs = {LARGER: large, HAND: np.array([measure(image) for image in large])}
@@ -202,14 +205,14 @@ report.quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 
 # %% [markdown]
 # Read the distance between each pair of marks. Without augmentation the network meets the same
-# images again and again. It learns faster, but partly by heart, so its training score runs further
-# ahead.
+# images again and again. It learns partly by heart, so its training score runs further ahead. But
+# it also learns faster, and in a run this short it can win on new fruit too.
 #
 # These runs stop while the curve is still climbing, so they show how *fast* each variant learns as
 # much as how well. And the intervals resample fruit, not the luck of training. The base run
 # differs from the first {glue:text}`steps` steps of the long run only in its random augmentations,
-# yet scores {glue:text}`base` where that scored {glue:text}`long`. The [verdicts](verdicts.ipynb)
-# use the full edition.
+# yet scores {glue:text}`base` on the test fruit, where that scored {glue:text}`long` on a sample
+# of their views. The [verdicts](verdicts.ipynb) use the full edition.
 
 # %% [markdown] tags=["real-only"]
 # ## The same on real plums

@@ -81,7 +81,13 @@ report.show(
 #
 # The paper also gives figures "by similarity". We read that as the mean score for the right answer.
 
+
 # %%
+def share(happens: np.ndarray, fruit: np.ndarray) -> report.Estimate:
+    """How often something happens. Always and never get intervals too."""
+    return report.balanced_accuracy(report.Bootstrap(fruit), np.ones_like(happens), happens)
+
+
 answers = {}
 for one, rest, kind in [("sound", "defective", SOUND), ("rotten", "saleable", ROT)]:
     truly, right = y == kind, (decided == kind) == (y == kind)
@@ -89,9 +95,7 @@ for one, rest, kind in [("sound", "defective", SOUND), ("rotten", "saleable", RO
     for name, rows in {one: truly, rest: ~truly}.items():
         answers[name] = {
             "images": rows.sum(),
-            "recall": report.balanced_accuracy(
-                report.Bootstrap(boot.fruit[rows]), rows[rows], right[rows]
-            ),
+            "recall": share(right[rows], boot.fruit[rows]),
             "mean score": report.Estimate.of(boot.mean(belief, rows)),
         }
 report.table(answers)
@@ -150,8 +154,10 @@ cherries = report.Bootstrap(np.arange(len(views)), seed=seed)
 joined = {
     rule: {
         "balanced accuracy": report.balanced_accuracy(cherries, kinds, said),
-        "defective, but passed": report.Estimate.of(cherries.mean(said == SOUND, kinds != SOUND)),
-        "sound, but rejected": report.Estimate.of(cherries.mean(said != SOUND, kinds == SOUND)),
+        "defective, but passed": share(
+            said[kinds != SOUND] == SOUND, np.flatnonzero(kinds != SOUND)
+        ),
+        "sound, but rejected": share(said[kinds == SOUND] != SOUND, np.flatnonzero(kinds == SOUND)),
     }
     for rule, said in rules.items()
 }
@@ -178,6 +184,7 @@ def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
     with tf.GradientTape() as tape:
         maps, scores = exposed(image[None].astype("float32"))
         others = tf.reduce_sum(scores[0] * (np.arange(6) != kind))
+        # A score near 1 hardly moves any more, but the logarithm of its odds does.
         odds = tf.math.log(scores[0, kind] / (others + 1e-30))
     return np.maximum(np.asarray(maps[0]) @ np.mean(tape.gradient(odds, maps)[0], axis=(0, 1)), 0)
 
@@ -197,7 +204,7 @@ typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in 
 explain(typical, list(CLASSES))
 report.show(
     "The surest image of each class, and below it what raised the score of the answer.",
-    "Bright cells should lie on the defect. A sound cherry has none, so its map is diffuse.",
+    "Bright cells should lie on the defect. On a sound cherry they tend to follow the outline.",
 )
 
 # %% tags=["hide-input"]

@@ -49,15 +49,30 @@ evidence.show_verdicts(verdicts)
 #   though, and augmenting blurs the smaller image more. With 3,000 steps, 64 pixels serve the
 #   simulated cherries well.
 # - **C5.** With augmentation, dropout does not narrow the gap measurably. Nor does it cost time.
-# - **C6.** The network's lead over hand-made features is small after these short runs.
+# - **C6.** At 64 pixels the network barely leads hand-made features measured at 128, by less than
+#   the luck of training. With 128 pixels for both, it leads clearly; the chart below shows this.
 # - **C7.** Our machine is about ten times quicker, but reads much smaller files.
 #
 # ## The evidence
 #
-# n counts fruit. Each control was trained with one seed.
+# n counts the fruit that took part; of the simulated ones, half were tested. Each control was
+# trained with one seed.
 
 # %% tags=["hide-input"]
 evidence.show_checks()
+
+# %% tags=["hide-input"]
+controls = evidence.pages["03_training"]["controls"]
+report.dots(
+    {
+        data: {name: estimate(score) for name, score in own.items()}
+        for data, own in reversed(controls.items())
+    },
+    "balanced accuracy on new fruit",
+)
+report.show(
+    "The controls behind C4 to C6.", "The plums were given only the four that the claims need."
+)
 
 # %% [markdown]
 # The paper's figures {cite:p}`peicherry` stand beside ours below. Ours come from simulated

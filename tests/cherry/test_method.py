@@ -87,3 +87,20 @@ def test_looks_keep_the_meaning_of_model_format_1():
     image = np.arange(100 * 100, dtype="f4").reshape(100, 100, 1).repeat(3, axis=2)
     seen = looks.crops(image, np.array([0.25, 0.25, 0.75, 0.75]), 51, (1, 1, 1, 1))
     assert seen[:, 0, ::50, 0].tolist() == [[2525, 2575], [2525, 7525], [7575, 7525], [7575, 2575]]
+
+
+def test_scores_stay_below_one_when_nothing_went_wrong():
+    y = np.arange(40) % 2
+    logits = np.eye(2)[y]
+    assert 0.95 < head.softmax(head.sharpness(logits, y) * logits).max() < 0.999
+
+
+@pytest.mark.parametrize("used", [[0], [1, 2], [0, 1, 2]])
+def test_predict_takes_the_same_looks_as_training(tmp_path, save, used):
+    def tokens(X):
+        patches = X.reshape(len(X), 4, 7, 4, 7, 3).mean(axis=(2, 4)).reshape(len(X), 16, 3)
+        return np.concatenate([patches[:, 1:2], patches], axis=1)
+
+    path = save(tmp_path / "a.jpg", picture(2))
+    grader = inspector.Grader("better", tokens, 28, (0.9, 0.7), used)
+    assert np.array_equal(grader.examine(path).scores[0], grader.see(path)[used].mean(axis=0))
