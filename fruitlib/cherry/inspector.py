@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fruitlib.cherry.head import evidence, softmax
+from fruitlib.cherry.head import Head, softmax
 from fruitlib.cherry.looks import look
 from fruitlib.cherry.photos import is_blank, prepare
 from fruitlib.data.images import read_reduced
@@ -27,42 +27,50 @@ class Grader:
     side: int
     zooms: Sequence[float] = ()
     looks: Sequence[int] = (0,)
-    head: np.ndarray | None = None
+    head: Head | None = None
     network: Any = None
 
-    def see(self, path: str | Path, crops: int | None = None) -> np.ndarray:
-        """The network's output for the whole photo and for some `crops`, or all of them."""
+    def see(self, path: str | Path) -> np.ndarray:
+        """The network's output for each look at a photo, (looks, outputs)."""
         image, _ = read_reduced(path, self.side * (3 if self.zooms else 1))
         whole = prepare(image, self.side)
         if is_blank(whole):
             raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
         if self.zooms:
-            return look(image, self.run, self.side, self.zooms[:crops])
+            return look(image, self.run, self.side, self.zooms)
         return self.run(whole[None].astype(np.float32))
 
     def grade(self, seen: np.ndarray) -> np.ndarray:
         """The class scores of photos, from what was `seen`: (photos, looks, outputs)."""
         mean = seen[:, list(self.looks)].mean(axis=1)
-        return mean if self.head is None else softmax(evidence(mean, self.head))
+        return mean if self.head is None else softmax(self.head.logits(mean))
 
     def examine(self, path: Path) -> Finding:
         """Grade the photo in a file."""
-        return Finding(self.grade(self.see(path, max(self.looks))[None]))
+        return Finding(self.grade(self.see(path)[None]))
 
     def save(self, folder: Path) -> dict:
         """Write the network and the head, and return the settings that `load` needs."""
         from fruitlib.pretrained.backend import export
 
         export(self.network, folder / f"{self.method}.onnx")
-        if head := self.head is not None:
-            np.save(folder / f"{self.method}-head.npy", self.head)
-        return {"side": self.side, "zooms": self.zooms, "looks": self.looks, "head": head}
+        if self.head:
+            np.savez(folder / f"{self.method}-head.npz", **self.head._asdict())  # type: ignore[arg-type]
+        return {
+            "side": self.side,
+            "zooms": self.zooms,
+            "looks": self.looks,
+            "head": bool(self.head),
+        }
 
 
 def load(folder: Path, method: str, settings: dict) -> Grader:
     """The grader that `Grader.save` wrote."""
     run = open_onnx(folder / f"{method}.onnx")
-    head = np.load(folder / f"{method}-head.npy", allow_pickle=False) if settings["head"] else None
+    head = None
+    if settings["head"]:
+        with np.load(folder / f"{method}-head.npz", allow_pickle=False) as arrays:
+            head = Head(**arrays)
     return Grader(
         method,
         lambda X: run(X)[0],

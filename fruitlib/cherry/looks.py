@@ -43,7 +43,5 @@ def crops(image: np.ndarray, box: np.ndarray, side: int, zooms: Sequence[float])
 def look(image: np.ndarray, tokens: Tokens, side: int, zooms: Sequence[float]) -> np.ndarray:
     """The features of the whole photo and of each crop, (1 + zooms, features)."""
     whole = tokens(resize(image, side, side)[None].astype("f4"))[0]
-    if not zooms:
-        return whole[:1]
     near = tokens(crops(image, locate(whole[1:]), side, zooms).astype("f4"))
     return np.vstack([whole[0], near[:, 0]])

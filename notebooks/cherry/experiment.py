@@ -12,10 +12,10 @@
 # Three methods grade the same photos.
 #
 # - **paper**: a small network, trained from nothing on images of 64×64 pixels.
-# - **fast**: MobileNetV3, a network trained on everyday photos, describes each photo. A linear
+# - **fast**: MobileNetV3, a network trained on everyday photos, describes each photo. A small
 #   classifier grades the descriptions.
 # - **better**: DINOv2, a larger network, describes the whole photo and several close looks at the
-#   fruit. A linear classifier grades the mean of whichever help.
+#   fruit. A small classifier grades their mean.
 #
 # Every score comes from fruit that the method had not seen.
 
@@ -47,7 +47,7 @@ from sklearn.metrics import recall_score
 
 from fruitlib import InputError, report
 from fruitlib.cherry import looks, network
-from fruitlib.cherry.head import evidence, fit_head, sharpness
+from fruitlib.cherry.head import fit_heads, likeness, sharpness
 from fruitlib.cherry.inspector import Grader
 from fruitlib.cherry.photos import is_blank, prepare, read_prepared
 from fruitlib.data import evaluation_folds, grouped_folds, load, sound_class
@@ -142,7 +142,7 @@ titles = ["whole photo", "stands out", *(f"crop, {zoom:.0%}" for zoom in zooms)]
 report.pictures(shown, titles, len(titles))
 report.show(
     "The fruit is found, cropped, and turned a different way for each look.",
-    "Each look gives slightly different features. Inner folds decide which are used."
+    "Each look gives slightly different features. Their mean is steadier than any one."
     + (f" Photos: {dataset.credit}." if dataset.credit else ""),
 )
 
@@ -155,18 +155,21 @@ for name, grader in borrowed.items():
 # %% [markdown]
 # ## Training
 #
-# The linear classifier is a *ridge regression*: a least-squares fit with a penalty on large
-# weights. The penalty, and which looks to use, are chosen on *inner folds*. The training fruit is
-# split again, and each part is scored by what the others taught. The same folds set how sure the
-# scores are.
+# The classifier, or *head*, is a *kernel ridge regression*. Each training photo votes by how like
+# the new one it is, and least squares sets the votes, with a penalty on large ones. The penalty,
+# and which looks to use, are chosen on *inner folds*. The training fruit is split again, and each
+# part is scored by what the others taught. The same folds set how sure the scores are.
 
 # %% tags=["book-only", "remove-input"]
-report.source(fit_head)
+report.source(likeness, fit_heads)
 
 # %%
 CROPS = list(range(1, 1 + len(zooms)))
 LOOKS = {"whole photo": [0], "crops": CROPS, "both": [0, *CROPS]}
-CHOICES, PENALTIES = {"better": list(LOOKS), "fast": ["whole photo"]}, (0.03, 0.1, 0.3, 1, 3, 10)
+CHOICES, PENALTIES = (
+    {"better": ["crops", "both"], "fast": ["whole photo"]},
+    (0.003, 0.01, 0.03, 0.1, 0.3, 1),
+)
 
 
 def balanced(rows: np.ndarray, decided: np.ndarray) -> float:
@@ -178,16 +181,15 @@ def search(name: str, rows: np.ndarray) -> tuple[Grader, pd.Series]:
     """A method trained on some rows, and the score of each setting on inner folds of them."""
     inner, logits = grouped_folds(y[rows], groups[rows], {"quick": 3, "full": 5}[budget], seed), {}
     X = {used: seen[name][rows][:, LOOKS[used]].mean(axis=1) for used in CHOICES[name]}
-    for used, penalty in product(X, PENALTIES):
-        logits[used, penalty] = np.zeros((len(rows), len(classes)))
-        for learn, check in inner:
-            head = fit_head(X[used][learn], y[rows][learn], len(classes), penalty)
-            logits[used, penalty][check] = evidence(X[used][check], head)
+    for used, (learn, check) in product(X, inner):
+        heads = fit_heads(X[used][learn], y[rows][learn], len(classes), PENALTIES)
+        for penalty, head in zip(PENALTIES, heads, strict=True):
+            own = logits.setdefault((used, penalty), np.zeros((len(rows), len(classes))))
+            own[check] = head.logits(X[used][check])
     scores = pd.Series({key: balanced(rows, own.argmax(axis=1)) for key, own in logits.items()})
     used, penalty = scores.idxmax()
-    head = fit_head(X[used], y[rows], len(classes), penalty) * sharpness(
-        logits[used, penalty], y[rows]
-    )
+    (head,) = fit_heads(X[used], y[rows], len(classes), [penalty])
+    head = head._replace(weights=head.weights * sharpness(logits[used, penalty], y[rows]))
     return replace(borrowed[name], looks=LOOKS[used], head=head), scores
 
 
@@ -316,16 +318,15 @@ report.record(
     seed=seed,
     folds=len(splits),
     chosen={name: own.idxmax() for name, own in searched.items()},
-    by_fold=[balanced(test, scores["better"][test].argmax(axis=1)) for _, test in splits],
     photos=by_photo if dataset.origin == "own" else {},
 )
 
 # %% [markdown] tags=["book-only"]
 # ## Recap
 #
-# - With few photos, borrow a network and train only a linear classifier on it.
-# - The settings were chosen inside the training fruit. The design, from the backbone to the crops,
-#   was chosen earlier on three of the plums' five folds, so their score may be flattering. A
-#   larger DINOv2, pooled patches and colour features were tried there too, and added too little
-#   for their cost. The [verdicts](verdicts.ipynb) give the other two separately.
+# - With few photos, borrow a network and train only a small classifier on it.
+# - The settings were chosen inside the training fruit. The design, from the backbone to the head,
+#   was chosen earlier by cross-validation on the plums, so their score may be a little flattering.
+#   A larger DINOv2, larger images, pooled patches and colour features were tried too, and added
+#   too little for their cost.
 # - Accuracy has a price in time. Which method to use depends on the speed of the belt.

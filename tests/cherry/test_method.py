@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from PIL import Image
-from sklearn.linear_model import RidgeClassifier
-from sklearn.preprocessing import scale
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils import compute_sample_weight
 
 from fruitlib import InputError
 from fruitlib.cherry import head, inspector, looks, network
@@ -67,12 +68,18 @@ def test_crops_of_a_tiny_photo_are_whole():
     )
 
 
-def test_the_head_is_a_balanced_ridge_classifier():
+def test_the_head_is_a_balanced_kernel_ridge():
     rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], [40, 12, 5])
-    X = rng.normal(y[:, None], 1, (57, 8)) * np.geomspace(5, 500, 8)
-    peer = RidgeClassifier(0.5 * 8, class_weight="balanced").fit(scale(X), y)
-    ours = head.evidence(X, head.fit_head(X, y, 3, 0.5))
-    assert 2 * ours - 1 == pytest.approx(peer.decision_function(scale(X)), abs=1e-3)
+    X, new = np.split(rng.normal(np.tile(y, 2)[:, None], 1, (114, 8)) * np.linspace(40, 60, 8), 2)
+    (ours,), spread = head.fit_heads(X, y, 3, [0.5]), X.std(axis=0)
+
+    def kernel(rows):  # a large constant frees the bias from the penalty
+        return rbf_kernel(rows / spread, X / spread, gamma=1 / 32) + 1e4
+
+    peer = KernelRidge(0.5, kernel="precomputed").fit(
+        kernel(X), np.eye(3)[y], compute_sample_weight("balanced", y)
+    )
+    assert ours.logits(new) == pytest.approx(peer.predict(kernel(new)), abs=2e-3)
 
 
 def test_sharpness_recovers_a_known_factor():
