@@ -22,7 +22,7 @@ from fruitlib.imaging import jpeg
 from fruitlib.model import load_model, open_onnx, save_model
 from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
-SIZE = 192  # what the study chooses for the public photos
+SIZE = 256  # what the study chooses for the public photos
 
 
 def milliseconds(calls: list) -> float:
@@ -31,7 +31,7 @@ def milliseconds(calls: list) -> float:
 
 def main(root: Path) -> None:
     orchard = read_orchard(load("simulated-blueberry"))
-    photos = orchard.photos(orchard.rows("train"), 240)
+    photos = orchard.photos(orchard.rows("train"), 320)
     *_, (_, trained) = training.train("better", partial(Light, 3), photos, SIZE, 300, seed=0)
     save_model(root / "model", "blueberry", {"better": trained}, "better", orchard.classes, None)
     detector, rng = load_model(root).method, np.random.default_rng(99)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fruitlib.imaging import shrink
+
 GREY = (114, 114, 114)  # fills what the photo does not cover
 
 
@@ -14,6 +16,13 @@ class Boxed(NamedTuple):
 
     image: np.ndarray
     boxes: np.ndarray
+
+
+def shrunk(photo: Boxed, side: int) -> Boxed:
+    """A photo with no side longer than `side`."""
+    image = shrink(photo.image, side)
+    scale = np.divide(image.shape[1::-1], photo.image.shape[1::-1])
+    return Boxed(image, photo.boxes * np.array([*scale, *scale, 1], "f4"))
 
 
 def move(photo: Boxed, matrix: np.ndarray, width: int, height: int) -> Boxed:
@@ -51,6 +60,18 @@ def vary(photo: Boxed, size: int, rng: np.random.Generator, width: int, height: 
     )
     light = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.02, 3))
     return Boxed(cv2.transform(image, np.diag(light)), boxes)
+
+
+def flip(photo: Boxed, size: int, rng: np.random.Generator, side: int) -> Boxed:
+    """A photo flipped or turned by right angles, in a square that cuts off as little as it can."""
+    sides = np.array(photo.image.shape[1::-1])
+    scale = size / sides.max() * rng.uniform(1, 1.12)
+    linear = scale * rng.permutation(np.diag(rng.choice([-1, 1], 2)))
+    middle = sides / 2 + np.maximum(sides - side / scale, 0) * rng.uniform(-0.6, 0.6, 2).clip(
+        -0.5, 0.5
+    )
+    image, boxes = move(photo, np.column_stack([linear, side / 2 - linear @ middle]), side, side)
+    return Boxed(cv2.convertScaleAbs(image, alpha=np.exp(rng.normal(0, 0.15))), boxes)
 
 
 def mosaic(photos: Sequence[Boxed], size: int, rng: np.random.Generator, side: int) -> Boxed:

@@ -51,8 +51,8 @@ def fruit_sides(photos: Sequence[Boxed], size: int) -> np.ndarray:
 
 
 def input_size(photos: Sequence[Boxed]) -> int:
-    """A side, from 192 to 640 pixels, at which a detector sees most fruit 20 pixels wide."""
-    return 32 * int(np.clip(np.ceil(20 / np.median(fruit_sides(photos, 32))), 6, 20))
+    """A side, from 256 to 768 pixels, at which a detector sees most fruit 26 pixels wide."""
+    return 32 * int(np.clip(np.ceil(26 / np.median(fruit_sides(photos, 32))), 8, 24))
 
 
 def read_orchard(data: Dataset, seed: int = 0) -> Orchard:

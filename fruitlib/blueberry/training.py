@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fruitlib.blueberry.anchors import fit_anchors
-from fruitlib.blueberry.augment import Boxed, mosaic, vary
+from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
 from fruitlib.blueberry.inspector import Detector
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.photos import fruit_sides
@@ -16,6 +16,7 @@ from fruitlib.pretrained.backend import keras
 BATCH = 16
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
 Design = Callable[[int], Yolo | Light]  # from the side of its input to an untrained detector
+Batches = Iterator[list[Boxed]]
 
 
 def yolo_for(
@@ -30,6 +31,32 @@ def yolo_for(
     return partial(Yolo, classes, anchors, changes=changes, width=width)
 
 
+def window(photos: Sequence[Boxed], size: int, least: int) -> int:
+    """The side of a view with room for nearly every fruit twice over."""
+    roomy = 32 * int(np.ceil(2 * np.percentile(fruit_sides(photos, size), 95) / 32))
+    return min(32 * -(-size // 32), max(least, roomy))
+
+
+def varied(photos: Sequence[Boxed], size: int, side: int, steps: int, seed: int) -> Batches:
+    """Batches of mosaics, and toward the end of single views, which have no seams."""
+    rng = np.random.default_rng(seed)
+    for step in range(1, steps + 1):
+        fours = [
+            [photos[row] for row in rows] for rows in rng.integers(len(photos), size=(BATCH, 4))
+        ]
+        if step < 0.85 * steps:
+            yield [mosaic(four, size, rng, side) for four in fours]
+        else:
+            yield [vary(four[0], size, rng, side, side) for four in fours]
+
+
+def flipped(photos: Sequence[Boxed], size: int, side: int, steps: int, seed: int) -> Batches:
+    """Batches of photos that are only flipped, so that their fruit is as it was boxed."""
+    rng = np.random.default_rng(seed)
+    for rows in rng.integers(len(photos), size=(steps, BATCH)):
+        yield [flip(photos[row], size, rng, side) for row in rows]
+
+
 def adam(rate: float, steps: int) -> keras.Optimizer:
     """Adam with a rate that climbs at first, and then falls smoothly to almost nothing."""
     climb = steps // 15 + 1
@@ -39,23 +66,13 @@ def adam(rate: float, steps: int) -> keras.Optimizer:
     return keras.optimizers.AdamW(rates, weight_decay=0.05, beta_2=0.99)
 
 
-def descend(
-    model: Yolo | Light, photos: Sequence[Boxed], size: int, steps: int, seed: int
-) -> Iterator[int]:
-    """Train on windows of photos whose longer side counts as `size`, and yield each step."""
-    bold, gentle = adam(model.rate, steps), adam(model.rate / 6, steps)
+def descend(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> Iterator[int]:
+    """Take a step on each batch, and yield its number."""
+    bold, gentle = adam(rate, steps), adam(rate / 6, steps)
     borrowed = set(map(id, model.pretrained))  # large steps would undo what these already know
     optimizer = keras.optimizers.MultiOptimizer(lambda own: gentle if id(own) in borrowed else bold)
     model.network.compile(optimizer if borrowed else bold, model.loss, jit_compile=False)
-    rng, side = np.random.default_rng(seed), model.size
-    for step in range(1, steps + 1):
-        views = []
-        for rows in rng.integers(len(photos), size=(BATCH, 4)):
-            four = [photos[row] for row in rows]
-            tiled = step < 0.85 * steps  # end on views without seams
-            views.append(
-                mosaic(four, size, rng, side) if tiled else vary(four[0], size, rng, side, side)
-            )
+    for step, views in enumerate(batches, 1):
         images = np.array([view.image for view in views], np.float32)
         targets = np.array([model.targets(view.boxes) for view in views], np.float32)
         model.network.train_on_batch(images, targets)
@@ -70,15 +87,28 @@ def train(
     steps: int,
     seed: int,
     stops: int = 1,
+    polish: int = 0,
 ) -> Iterator[tuple[int, Detector]]:
-    """Train a design. At each of its `stops`, yield the step and the detector for whole photos."""
+    """Train a design. At each of its `stops`, yield the step and the detector for whole photos.
+
+    With `polish`, the `steps` see the photos a quarter smaller, which is quicker. That many gentle
+    steps on flipped photos at the full size then follow.
+    """
     keras.utils.set_random_seed(seed)
-    roomy = 32 * int(np.ceil(2 * np.percentile(fruit_sides(photos, size), 95) / 32))
-    learner, whole = design(min(size, max(WINDOW, roomy))), design(size)
+    rough = size * 3 // 4 if polish else size
+    learner, whole = design(window(photos, rough, WINDOW)), design(size)
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
     network.jit_compile = False
     detector = Detector(method, network.predict_on_batch, size, whole.filter, network=network)
-    for step in descend(learner, photos, size, steps, seed):
+    for step in descend(
+        learner, varied(photos, rough, learner.size, steps, seed), steps, learner.rate
+    ):
         if step in np.linspace(0, steps, stops + 1).round():
             whole.network.set_weights(learner.network.get_weights())
             yield step, detector
+    if polish:
+        last = design(window(photos, size, 2 * WINDOW))
+        last.network.set_weights(learner.network.get_weights())
+        list(descend(last, flipped(photos, size, last.size, polish, seed), polish, last.rate / 5))
+        whole.network.set_weights(last.network.get_weights())
+        yield steps + polish, detector

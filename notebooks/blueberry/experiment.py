@@ -48,7 +48,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from fruitlib import report
 from fruitlib.blueberry import training
-from fruitlib.blueberry.augment import Boxed, move
+from fruitlib.blueberry.augment import Boxed, move, shrunk
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.overlap import iou
@@ -60,9 +60,9 @@ from fruitlib.imaging import label_boxes, shrink
 from fruitlib.model import Finding, load_model, save_model
 
 report.start_page()
-if size % 32 or size > 1280 or not 0 < width <= 2:
+if size % 32 or size == 32 or size > 1280 or not 0 < width <= 2:
     raise UsageError(
-        "The size is a multiple of 32 up to 1280, and the width is above 0 and up to 2."
+        "The size is a multiple of 32 from 64 to 1280, and the width lies from 0 to 2."
     )
 
 # %% [markdown]
@@ -111,6 +111,10 @@ report.gallery(
 #
 # Berries are all of one shape, so anchors add little. Each cell of a single grid proposes one box.
 # Its target score falls off smoothly from the middle of the nearest berry.
+#
+# It trains first on small, much altered views, which is quick. Then it is *polished* on whole
+# photos at full size. There it sees enough detail to learn which berries people leave unboxed,
+# such as blurred ones.
 
 # %% tags=["book-only", "remove-input"]
 report.source(Light.targets, Light.loss)
@@ -124,15 +128,17 @@ report.source(Light.targets, Light.loss)
 # of recall. *mAP50* is the mean of that over the classes.
 
 # %%
-usual = np.array({"quick": (200, 300), "full": (2400, 3200)}[budget])
+usual = {"quick": (160, 300), "full": (1600, 3200)}[budget]
 if dataset.origin == "simulated":  # these bushes are soon learnt
-    usual = np.minimum(usual, (600, 1300))
+    usual = min(usual, (400, 1300))
+steps, paper_steps, smaller = steps or usual[0], paper_steps or usual[1], 32 * round(size * 3 / 128)
+small = [shrunk(photo, smaller * 5 // 4) for photo in learn]
+blbe = training.yolo_for(small, len(classes), smaller, width=width)
 plans = {
-    "better": (partial(Light, len(classes)), steps or int(usual[0])),
-    "paper": (
-        training.yolo_for(learn, len(classes), size, width=width),
-        paper_steps or int(usual[1]),
+    "better": training.train(
+        "better", partial(Light, len(classes)), learn, size, steps, seed, 4, polish=steps // 6
     ),
+    "paper": training.train("paper", blbe, small, smaller, paper_steps, seed, 5),
 }
 
 
@@ -142,9 +148,9 @@ def trial(detect: object, photos: list[Boxed]) -> Scored:
 
 # %%
 kept, curves, seconds, cuts = {}, {}, {}, {}
-for name, (design, count) in plans.items():
+for name, stops in plans.items():
     start, curves[name] = perf_counter(), {}
-    for step, detector in training.train(name, design, learn, size, count, seed, stops=5):
+    for step, detector in stops:
         checked = trial(detector.detect, val)
         curves[name][step] = checked.map50
     kept[name], seconds[name], cuts[name] = detector, perf_counter() - start, checked.best_cut()
@@ -157,7 +163,7 @@ for (name, curve), style in zip(curves.items(), ("o-", "s--"), strict=True):
 ax.set(xlabel="step, of 16 views", ylabel="validation mAP50", xlim=(0, None), ylim=(0, 1))
 plt.gcf().legend(loc="outside right center")
 report.show(
-    f"Learning, on photos reduced to {size} pixels.",
+    f"Learning, on photos of {size} pixels, or {smaller} for YOLO-BLBE.",
     f"The better way took {seconds['better']:.0f} s, and YOLO-BLBE at {width:g} of its width "
     f"{seconds['paper']:.0f} s."
     + (
@@ -182,8 +188,12 @@ palette = QuadraticDiscriminantAnalysis().fit(pixels, np.append(np.full(len(anyw
 
 
 def by_colour(image: np.ndarray) -> Finding:
-    small = cv2.blur(shrink(image, size // 2), (3, 3))
-    classed, scores, boxes = palette.predict(small.reshape(-1, 3)).reshape(small.shape[:2]), [], []
+    coarse = cv2.blur(shrink(image, size * 3 // 8), (3, 3))
+    classed, scores, boxes = (
+        palette.predict(coarse.reshape(-1, 3)).reshape(coarse.shape[:2]),
+        [],
+        [],
+    )
     for kind in set(kinds):
         for x, y, w, h, area in cv2.connectedComponentsWithStats(np.uint8(classed == kind))[2][1:]:
             if area > 8:
@@ -430,7 +440,7 @@ kept = {name: replace(detector, min_score=cuts[name]) for name, detector in kept
 if model_folder:
     save_model(Path(model_folder), "blueberry", kept, best, classes, None)
     for name, detector in kept.items():  # the saved networks must answer as the trained ones do
-        image = cv2.resize(test[0].image, (size, size))[None].astype("float32")
+        image = cv2.resize(test[0].image, (detector.size,) * 2)[None].astype("float32")
         gap = load_model(model_folder, name).method.proposes(image) - detector.proposes(image)
         assert np.abs(gap[..., 4:]).max() < 1e-3
 
@@ -449,7 +459,7 @@ report.record(
     at_cut=at_cut,
     changes=changes,
     from_plain=from_plain,
-    training={name: {"steps": plans[name][1], "seconds": seconds[name]} for name in kept},
+    training={name: {"steps": max(curves[name]), "seconds": seconds[name]} for name in kept},
     paper_milliseconds=1000 * (perf_counter() - start) / len(about[:20]),
     data={"name": dataset.name, "origin": dataset.origin, "classes": classes, "notes": notes},
     size=size,

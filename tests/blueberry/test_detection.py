@@ -174,3 +174,16 @@ def test_one_group_of_photos_gives_no_interval():
     scored = score([finding([0, 0, 5, 5, 1, 0.9])] * 2, [np.array([[0, 0, 5, 5, 1]])] * 2)
     assert np.isnan(scored.average_precision(np.array([[1, 1], [2, 2]]))[1])
     assert scored.average_precision(np.array([[1, 1], [2, 0]]))[1] == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_flipped_photo_keeps_its_box_on_its_fruit(seed):
+    image = np.zeros((90, 120, 3), np.uint8)
+    image[20:40, 70:100, 0] = 200
+    moved, boxes = augment.flip(
+        Boxed(image, np.float32([[70, 20, 100, 40, 1]])), 96, np.random.default_rng(seed), 96
+    )
+    rows, columns = np.nonzero((moved[..., 0] > 70) & (moved[..., 1] == 0))
+    assert boxes[0] == pytest.approx(
+        [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1, 1], abs=1
+    )
