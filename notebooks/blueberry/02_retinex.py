@@ -117,7 +117,7 @@ colourful = [
     np.ptp(image, axis=2).mean() for image in (photo, to_levels(several), to_levels(restored))
 ]
 report.show(
-    "Greying, and how little the restoration undoes.",
+    "Greying, which the restoration does not undo.",
     "A pixel's largest channel exceeds its smallest by {:.0f} grey levels in the photo, {:.0f} "
     "after Retinex "
     "and {:.0f} after restoration. Where Retinex is zero, no factor can change it.".format(
@@ -192,6 +192,6 @@ report.say(f"The two agree at {agreement:.0f} dB.")
 # ## Recap
 #
 # - Retinex compares each pixel with its surround, which cancels light that changes slowly.
-# - It also cancels any colour that fills the surround, and restoration gives little or none of it
-#   back.
+# - It also cancels any colour that fills the surround, and this restoration, which only scales
+#   what is left, cannot give it back.
 # - At hard edges it makes halos, and in the dark it makes noise.

@@ -60,7 +60,8 @@ report.quote(
 # about {glue:text}`passes` views of each photo.
 
 # %% tags=["hide-input"]
-variants = dict(list(runs.items())[:6])
+names = ("YOLOv5s", "Ghost backbone", "coordinate attention", "BiFPN", "Alpha-EIoU", "YOLO-BLBE")
+variants = {name: runs[name] for name in names}
 _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.5))
 report.dots(
     {"": {name: estimate(run["map50"]) for name, run in variants.items()}}, "test mAP50", left
@@ -124,7 +125,7 @@ shown = {
 }
 report.dots(
     {
-        title: {shown[kind]: estimate(own) for kind, own in found["tested_on"][name].items()}
+        title: {row: estimate(found["tested_on"][name][kind]) for kind, row in shown.items()}
         for title, name in learnt.items()
     },
     "test mAP50",
@@ -133,7 +134,8 @@ report.show(
     "Two trainings, each tested three ways.",
     "On natural photos, adding synthetic images changes mAP50 by "
     f"{estimate(runs['with synthetic images']['change']):+.3f}. "
-    "No orchard supplies the last row's images.",
+    "Testing on synthetic images flatters the model that learnt from them, and no orchard "
+    "supplies those.",
 )
 
 # %% [markdown]
@@ -156,8 +158,9 @@ report.table(
 report.record(effects=found["effects"] if budget == "full" else [])
 
 # %% [markdown]
-# The difference also holds whatever the extra round of augmentation does. A wider network that
-# trains for longer remembers more of each photo, so the paper's may have gained more.
+# Here the leak adds nothing that we can measure. A narrow network that trains briefly hardly
+# remembers single photos, and altering them twice may cost a little. A wide one that trains for
+# long could still gain.
 #
 # ## Recap
 #

@@ -75,6 +75,17 @@ verdicts = report.judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]
+# In words:
+#
+# - **B1.** As we read it, I-MSRCR mixes the maturities' colours more than it parts them, and
+#   35/30/35 is no better than equal shares. Retinex on lightness alone, the other reading, does
+#   raise the separation.
+# - **B2.** Synthetic images do not help on natural photos, and lower the confidence a little. They
+#   raise the score when they are also in the test set.
+# - **B3.** YOLO-BLBE ends about level with YOLOv5s, and gets there more slowly. It is smaller, as
+#   claimed.
+# - **B5.** See the four checks below. Small fruit is hard for a detector that sees only 192 pixels.
+#
 # ## The evidence
 #
 # n counts groups of photos. There are few, so the intervals are rough.
