@@ -199,7 +199,7 @@ def by_colour(image: np.ndarray) -> Finding:
             if area > 8:
                 scores.append(np.eye(len(classes))[kind] * area / (area + 50))
                 boxes.append(
-                    np.array([x - 1, y - 1, x + w + 1, y + h + 1]) * len(image) / len(small)
+                    np.array([x - 1, y - 1, x + w + 1, y + h + 1]) * len(image) / len(coarse)
                 )
     return Finding(np.array(scores), boxes=np.array(boxes))
 

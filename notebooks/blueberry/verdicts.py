@@ -84,7 +84,8 @@ evidence.show_verdicts(verdicts)
 #   raise the score when they are also in the test set.
 # - **B3.** YOLO-BLBE ends about level with YOLOv5s, and gets there more slowly. It is smaller, as
 #   claimed.
-# - **B5.** See the four checks below. Small fruit is hard for a detector that sees only 192 pixels.
+# - **B5.** On the real photos, each of the four conditions costs our narrow YOLO-BLBE more than
+#   0.1.
 #
 # ## The evidence
 #
@@ -106,7 +107,7 @@ evidence.show_figures()
 
 # %% tags=["hide-input"]
 pages = {"real photos": real, "simulated bushes": simulated}
-methods = ("better", "paper", "colour alone")
+methods = ("better", "paper")
 report.dots(
     {
         data: {name: estimate(page["map50"][name]) for name in methods}
@@ -116,7 +117,7 @@ report.dots(
 ).set_xlim(0, 1)
 minutes = {name: own["seconds"] / 60 for name, own in real["training"].items()}
 report.show(
-    "The two detectors and the baseline.",
+    "The two detectors. Their times include sharing two cores with other notebooks.",
     f"On the real photos, the better way scores {estimate(real['map50']['better']):.3f} after "
     f"{minutes['better']:.1f} minutes "
     f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.3f} after "
