@@ -7,6 +7,7 @@ environment of its own, and name the file in ``PEER``:
 """
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,6 +34,7 @@ def main(root: Path) -> None:
     orchard = read_orchard(load("simulated-blueberry"))
     photos = orchard.photos(orchard.rows("train"), 320)
     *_, (_, trained) = training.train("better", partial(Light, 3), photos, SIZE, 300, seed=0)
+    trained = replace(trained, min_score=0.4)  # about what validation chooses
     save_model(root / "model", "blueberry", {"better": trained}, "better", orchard.classes, None)
     detector, rng = load_model(root).method, np.random.default_rng(99)
 

@@ -1,6 +1,9 @@
+import runpy
+
 import pytest
 
-from fruitlib.report import judge, read_claims, recorded
+from fruitlib.report import judge, read_claims
+from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.studies import STUDIES
 
 ABOVE, ACROSS, BELOW, UNMEASURED = (0.1, 0.3), (-0.1, 0.3), (-0.3, -0.1), (None, None)
@@ -28,7 +31,8 @@ def test_the_rule(origin, intervals, expected):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_the_record_measures_every_check_and_figure(study):
-    pages = recorded(study)["pages"].values()
+    # A verdicts page may derive evidence from the record, so ask the page.
+    pages = runpy.run_path(str(NOTEBOOKS / study / "verdicts.py"))["evidence"].pages.values()
     for declared, measured, key in [
         ("checks", "effects", "check"),
         ("figures", "figures", "figure"),
