@@ -35,13 +35,17 @@ def declared(script: Path) -> dict[str, Any]:
 
 
 def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] = ()) -> str:
-    """A hash of all that decides a notebook's outputs. Other studies' code is no part of it."""
-    others = set(STUDIES) - {script.parent.name}
-    library = [
+    """A hash of all that decides a notebook's outputs.
+
+    The other studies' code is no part of it, nor is the runner's, apart from this file.
+    """
+    part = script.parent.name
+    unused = {"_sources", "runner", "labs", *(set(STUDIES) - {part} if part in STUDIES else ())}
+    library = [Path(__file__)] + [
         path
         for path in PACKAGE.rglob("*")
         if path.suffix in (".py", ".pyi", ".csv")
-        and not {*path.relative_to(PACKAGE).with_suffix("").parts} & {*others, "_sources"}
+        and not {*path.relative_to(PACKAGE).with_suffix("").parts} & unused
     ]
     return digest([values, [version(name) for name in NUMERICAL]], [script, *library, *reads])
 

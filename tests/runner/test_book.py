@@ -7,7 +7,7 @@ import pytest
 
 from fruitlib.files import SOURCES
 from fruitlib.report import results
-from fruitlib.runner import book, recording
+from fruitlib.runner import book, recording, render
 from fruitlib.runner.cli import main
 
 STEP = """# %% [markdown]
@@ -57,6 +57,7 @@ def step(tmp_path, monkeypatch):
     for other in set(book.STUDIES) - {"walnut"}:
         monkeypatch.delitem(book.STUDIES, other)
     monkeypatch.setattr(book, "SOURCES", tmp_path)
+    monkeypatch.setattr(render, "SOURCES", tmp_path)
     monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,62 @@
+"""A page is one execution of a notebook. It is executed again only when its inputs change."""
+
+import re
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any, Self
+
+import nbformat
+from joblib import cpu_count
+
+from fruitlib.files import read_json, replacing
+from fruitlib.report.results import recorded_file, take_results
+from fruitlib.runner.notebook import declared, execute, fingerprint
+
+
+@dataclass(frozen=True)
+class Page:
+    """A script, the `values` of its parameters, and the files of results that it `reads`."""
+
+    script: Path
+    name: str
+    values: dict[str, Any]
+    reads: tuple[Path, ...] = ()
+
+    @classmethod
+    def of(cls, script: Path, offered: dict[str, Any], reads: Iterable[Path] = ()) -> Self:
+        """A script with those `offered` values that it declares. It reads the records it names."""
+        named = re.findall(r'recorded\("(\w+)"\)', script.read_text(encoding="utf-8"))
+        values = {name: offered[name] for name in declared(script) if name in offered}
+        files = {*reads, *map(recorded_file, named)}
+        return cls(script, script.stem, values, tuple(filter(Path.exists, files)))
+
+    @property
+    def part(self) -> str:
+        return self.script.parent.name
+
+    def executed(self, stage: Path) -> Path:
+        return stage / "executed" / self.part / f"{self.name}.ipynb"
+
+
+def execute_all(pages: Sequence[Page], stage: Path) -> list[dict]:
+    """Bring pages up to date, side by side, and return their results.
+
+    A failure does not stop the others, so that the next build has only that page to redo.
+    """
+
+    def update(page: Page) -> dict:
+        path, key = page.executed(stage), fingerprint(page.script, page.values, page.reads)
+        if not path.exists() or read_json(path)["metadata"]["fruitlib"]["key"] != key:
+            start = time.monotonic()
+            notebook = execute(page.script, page.values, stage, alone=len(pages) == 1)
+            notebook.metadata["fruitlib"] = {"key": key, "results": take_results(notebook)}
+            with replacing(path) as draft:
+                nbformat.write(notebook, draft)
+            print(f"ran {page.part}/{page.name} in {time.monotonic() - start:.0f} s", flush=True)
+        return read_json(path)["metadata"]["fruitlib"]["results"]
+
+    with ThreadPool(min(cpu_count(), 4)) as pool:  # its threads do not outlive a Ctrl-C
+        return pool.map(update, pages, chunksize=1)
