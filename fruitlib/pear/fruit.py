@@ -130,7 +130,10 @@ def find_fruit(picture: np.ndarray) -> list[tuple[tuple[int, int, int, int], np.
 
 def _resize(image: np.ndarray) -> np.ndarray:
     how = cv2.INTER_AREA if min(image.shape[:2]) > SIDE else cv2.INTER_LINEAR
-    return cv2.resize(image, (SIDE, SIDE), interpolation=how).reshape(SIDE, SIDE, *image.shape[2:])
+    bands = np.atleast_3d(image)
+    fours = np.split(bands, range(4, bands.shape[2], 4), axis=2)  # OpenCV averages no more at once
+    resized = np.dstack([cv2.resize(own, (SIDE, SIDE), interpolation=how) for own in fours])
+    return resized.reshape(SIDE, SIDE, *image.shape[2:])
 
 
 def _filled(spectra: np.ndarray, mask: np.ndarray, scan: Corrected) -> np.ndarray:

@@ -88,7 +88,7 @@ def test_wavelengths_that_fall_short_are_refused(theirs, message):
 
 
 def test_every_unusable_scan_is_named():
-    with pytest.raises(InputError, match=r"2 scan\(s\).*\n.*a\.hdr.*\n.*b\.hdr"):
+    with pytest.raises(InputError, match=r"2 file\(s\).*\n.*a\.hdr.*\n.*b\.hdr"):
         gather(pd.DataFrame({"label": ["x", "y"]}), [("a.hdr", None, None), ("b.hdr", None, None)])
 
 
@@ -130,3 +130,13 @@ def test_the_simulated_bruise_is_as_deep_as_stated_and_drift_spares_the_referenc
     assert np.median(ratio) == pytest.approx(0.92, abs=0.025)
     assert unbruised.white.data.mean() == pytest.approx(made.white.data.mean(), rel=1e-3)
     assert made.dark.data.mean() == pytest.approx(274, abs=2)
+
+
+@pytest.mark.parametrize("sides", [(20, 30), (100, 80), (128, 128), (300, 200), (700, 60)])
+@pytest.mark.parametrize("bands", [1, 5, 200])
+def test_a_fruit_of_any_size_keeps_its_spectrum(sides, bands):
+    spectrum = np.linspace(0.3, 0.8, bands, dtype="f4")
+    cube = np.pad(np.tile(spectrum, (*sides, 1)), [(9, 9), (9, 9), (0, 0)], constant_values=0.01)
+    lot = gather(pd.DataFrame({"label": ["x"]}), [(cube, None, None)])
+    expected = np.interp(lot.bands.centres, np.arange(bands), spectrum)
+    assert np.allclose(lot.fruit[0].spectra, expected, atol=0.003)
