@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ PACKAGE = Path(__file__).parent
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
 # What editors and spreadsheets write. Left to choose among all, the decoder misreads short files.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def cache_folder() -> Path:
@@ -21,6 +24,22 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_dir
 
     return Path(os.environ.get("FRUITLIB_CACHE") or user_cache_dir("fruitlib")).resolve()
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is an operating system's or an editor's, not the user's."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "Thumbs.db")
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The user's files in a folder, in the order of their names, and then those below it."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = sorted(filterfalse(is_clutter, folders))
+        yield from map(Path(parent).joinpath, sorted(filterfalse(is_clutter, files)))
 
 
 def file_digest(path: Path) -> str:
@@ -33,6 +52,16 @@ def digest(values: Any, files: Iterable[Path] = ()) -> str:
     """One short hash of some JSON-like values and of the contents of some files."""
     text = json.dumps([values, [file_digest(path) for path in sorted(files)]], default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def stamp(files: Iterable[Path]) -> str:
+    """A hash of some files' names, sizes and times, which is quick where their contents are not."""
+    state = hashlib.sha256()
+    for file in files:
+        with suppress(FileNotFoundError):
+            found = file.stat()
+            state.update(os.fsencode(f"{file} {found.st_size} {found.st_mtime_ns}"))
+    return state.hexdigest()[:16]
 
 
 def remove(path: Path) -> None:
@@ -81,9 +110,20 @@ def read_text(path: Path) -> str:
     return str(from_path(path, cp_isolation=ENCODINGS).best())
 
 
+def read_users_json(path: Path) -> Any:
+    """The content of a JSON file that a labelling tool saved, in any of the ENCODINGS."""
+    return json.loads(read_text(path))
+
+
 def read_json(path: Path) -> Any:
     """The content of a JSON file."""
     return json.loads(path.read_bytes())
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    formula = cell.startswith(FORMULA) and not re.fullmatch(r"[+-]\d+(\.\d+)?", cell)
+    return "'" + cell if formula else cell
 
 
 def write_json(path: Path, content: Any) -> None:

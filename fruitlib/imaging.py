@@ -31,6 +31,11 @@ def frame(image: np.ndarray) -> np.ndarray:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
+def is_blank(image: np.ndarray) -> bool:
+    """Whether a photo is all of one colour, apart from noise."""
+    return bool(cv2.meanStdDev(resize(image, 16, 16))[1].max() < 1.5)
+
+
 def blur_within(values: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian blur of float32 `values`, (H, W) or (H, W, C), that reads only inside `mask`."""
     weight = mask.astype(np.float32)

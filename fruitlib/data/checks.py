@@ -43,29 +43,47 @@ def drop_doubtful(table: pd.DataFrame) -> Mended:
     torn = table.label.mask(unlabelled).groupby(table.digest).transform("nunique") > 1
     reasons = {"they have no label": unlabelled, "one image has two labels": torn}
     notes = [
-        f"Left out because {reason}: {some(table.name[rows])}."
+        f"{rows.sum()} left out because {reason}: {some(table.name[rows])}."
         for reason, rows in reasons.items()
         if rows.any()
     ]
     return table[~(unlabelled | torn)], notes
 
 
+def joined(count: int, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """A number for each of `count` rows, the same for all that are linked through some pairs."""
+    return connected_components(coo_array((np.ones(len(these)), (these, those)), (count,) * 2))[1]
+
+
 def group_copies(table: pd.DataFrame) -> Mended:
     """Give every photo a group, and join the groups that share an image or its altered copies."""
     originals = table.name.str.extract(ROBOFLOW_COPY)[0].fillna(table.digest)
     given = table.group.map(plain).where(table.group != "", "\0" + table.name)
-    rows = np.arange(len(table))
-    # Link each row to the first row with the same key.
-    firsts = [
-        pd.Series(rows).groupby(key.to_numpy()).transform("first")
-        for key in (given, table.digest, originals)
+    pictures = table.get("picture", table.digest)
+    # Small fruit in one fixed scene look like copies of each other. No photo has so many copies.
+    alike = originals.groupby(pictures).transform("nunique") > max(24, len(table) // 10)
+    pictures = pictures.astype(str).mask(alike, table.digest)
+    rows, keys = np.arange(len(table)), (given, table.digest, originals, pictures)
+    firsts = [pd.Series(rows).groupby(key.to_numpy()).transform("first") for key in keys]
+    fruit = joined(len(rows), np.tile(rows, len(keys)), np.concatenate(firsts))
+    names = table.group.where(table.group != "", table.name).groupby(fruit).transform("first")
+
+    exact, original = table.digest.duplicated(), pd.Series("", table.index)
+    for key in (pictures, originals, table.digest):
+        original = original.mask(key.duplicated(), table.name.groupby(key).transform("first"))
+    kinds = {"duplicate(s)": exact, "near duplicate(s)": (original != "") & ~exact}
+    notes = [
+        f"{rows.sum()} {kind}, kept on the same side as their originals: "
+        f"{some(table.name[rows] + ' of ' + original[rows], 4)}."
+        for kind, rows in kinds.items()
+        if rows.any()
     ]
-    ends = (np.tile(rows, len(firsts)), np.concatenate(firsts))
-    _, joined = connected_components(coo_array((np.ones(len(ends[0])), ends), (len(rows),) * 2))
-    names = table.group.where(table.group != "", table.name).groupby(joined).transform("first")
-    copies = table.name[table.digest.duplicated() | originals.duplicated()]
-    notes = [f"Copies, kept on the same side as their originals: {some(copies)}."]
-    return table.assign(group=names), notes if len(copies) else []
+    if alike.any():
+        notes.append(
+            f"{alike.sum()} photos are so alike that near duplicates among them cannot be told. "
+            "Crop them to the fruit, and name each fruit in the column 'group'."
+        )
+    return table.assign(group=names, original=original), notes
 
 
 def mend_splits(table: pd.DataFrame) -> Mended:

@@ -7,12 +7,16 @@ from typing import Literal
 import pandas as pd
 
 from fruitlib.data import checks
-from fruitlib.data.boxes import class_names
+from fruitlib.data.boxes import formats
 from fruitlib.data.envi_files import data_file, header_file, reference_file
-from fruitlib.data.layouts import FILE_COLUMNS, read_folders, read_index, read_yolo
+from fruitlib.data.images import Photo
+from fruitlib.data.layouts import COLUMNS, FILE_COLUMNS, read_boxed, read_folders, read_index
 from fruitlib.data.public import INDEXES, PUBLIC, fetch
+from fruitlib.data.survey import survey
+from fruitlib.data.yolo import class_names
 from fruitlib.errors import InputError
 from fruitlib.files import digest, file_digest
+from fruitlib.spread import read_each, refuse_any
 from fruitlib.studies import SIMULATED
 
 Origin = Literal["simulated", "public", "own"]
@@ -28,12 +32,15 @@ class Dataset:
     table : DataFrame
         A row per photo. `name` is its path as given and `path` the absolute one; `group` is its
         fruit; `label`, `split`, `fold` and the paths of annotations are ``""`` where absent.
+        Read a row's `photo`, not its `path`, to scale all 16-bit files alike.
     grouped : bool
         Whether the data named the fruit of every row.
     notes : tuple of str
         What was mended or left out.
     cubes : bool
         Whether the rows are ENVI scans, each named by its header, and not photos.
+    given : DataFrame
+        Every row as it was found, before any mending, with the `error` of an unreadable file.
     """
 
     name: str
@@ -42,21 +49,27 @@ class Dataset:
     grouped: bool
     notes: tuple[str, ...]
     cubes: bool
+    given: pd.DataFrame
+    layout: str = "a built-in set"
 
     @property
     def credit(self) -> str:
         """The makers and licence of a public set; empty for any other."""
         return PUBLIC[self.name].credit if self.origin == "public" else ""
 
+    @property
+    def bits(self) -> int:
+        """The bits that its 16-bit files hold, or 0 if it has none."""
+        return self.table.photo[0].bits
+
     def digest(self) -> str:
         """A hash that changes with any photo, label or annotation."""
         files = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
-        folders = {Path(cell).parent: Path(cell) for cell in self.table.boxes if cell}
-        names = [class_names(file) for file in folders.values()]
         if self.cubes:
             references = [Path(cell) for cell in self.table[["white", "dark"]].stack() if cell]
             files += [*map(Path, self.table.path), *map(data_file, references)]
-        return digest([self.table.to_numpy().tolist(), self.notes, names], set(files))
+        rows = self.table[[*COLUMNS, "digest"]].to_numpy().tolist()
+        return digest([rows, self.notes, class_names(self.table.boxes)], set(files))
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:
@@ -75,8 +88,24 @@ def load(
 
     `budget` and `seed` size and seed a simulated set, and `cubes` asks for ENVI scans in place of
     photos. A folder that holds an ``index.csv`` is read through it. Any other holds a folder for
-    each class or, with `boxes`, YOLO labels.
+    each class or, with `boxes`, photos and their label files.
     """
+    found = find(data, budget, seed, cubes, boxes)
+    require_whole(found)
+    return found
+
+
+def require_whole(data: Dataset) -> None:
+    """Refuse a data set with unreadable files, or with nothing left to use."""
+    refuse_any(InputError(error) for error in data.given.error if error)
+    if data.table.empty:
+        raise InputError(f"{data.name}: no usable photo is left. {' '.join(data.notes)}")
+
+
+def find(
+    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
+) -> Dataset:
+    """What `load` gives, but unreadable files are only left out."""
     if data in SIMULATED:
         if SIMULATED[str(data)].cubes != cubes:
             raise InputError(f"{data} holds no {'ENVI scans' if cubes else 'photos'}.")
@@ -93,10 +122,14 @@ def load(
         table = read_index(index)
         if boxes and (table.label != "").any():  # there it names a condition, and may be left out
             table["label"] = table.label.replace("", "plain")
-        return assemble(path.name, "own", table, index.parent, cubes)
-    table, notes = read_yolo(path) if boxes else (read_folders(path, cubes), [])
+        found = assemble(path.name, "own", table, index.parent, cubes)
+        return replace(found, layout=f"the table {index.name}")
+    table, notes = read_boxed(path) if boxes else (read_folders(path, cubes), [])
     found = assemble(path.name, "own", table, path, cubes)
-    return replace(found, notes=(*notes, *found.notes))
+    layout = "a folder for each class" if any(table.label) else "a folder without classes"
+    if any(table.boxes):
+        layout = f"a folder with {' and '.join(sorted(formats(table.boxes)))} boxes"
+    return replace(found, notes=(*notes, *found.notes), layout=layout)
 
 
 def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: bool) -> Dataset:
@@ -118,17 +151,27 @@ def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: 
                 str(header_file(Path(given)) if given else reference_file(Path(path), shade) or "")
                 for path, given in zip(table.path, table[shade], strict=True)
             ]
-    table["digest"] = [file_digest(data_file(p) if cubes else p) for p in map(Path, table.path)]
+    table["digest"] = read_each(_scan_digest if cubes else file_digest, map(Path, table.path))
+    given = table.assign(bits=0, error="") if cubes or origin == "simulated" else survey(table)
 
-    notes = []
+    table, notes = given[given.error == ""], []
+    if len(depths := sorted(set(table.bits) - {0})) > 1:
+        notes.append(
+            f"The 16-bit files hold values of {depths[0]} to {depths[-1]} bits, and are all scaled "
+            f"as {depths[-1]}-bit ones. If cameras differ in depth, convert their photos first."
+        )
+    table = table.assign(photo=[Photo(path, max(depths, default=0)) for path in table.path])
     for mend in (
         checks.merge_spellings,
         checks.drop_doubtful,
         checks.group_copies,
         checks.mend_splits,
     ):
-        table, said = mend(table)
-        notes += said
-        if table.empty:
-            raise InputError(f"{name}: no usable photo is left. {' '.join(notes)}")
-    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes), cubes)
+        if not table.empty:
+            table, said = mend(table)
+            notes += said
+    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes), cubes, given)
+
+
+def _scan_digest(header: Path) -> str:
+    return file_digest(data_file(header))

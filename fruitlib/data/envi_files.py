@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from fruitlib.data.images import is_clutter
 from fruitlib.errors import InputError
+from fruitlib.files import walk
 
 DATA_SUFFIXES = ("", ".raw", ".dat", ".img", ".bil", ".bip", ".bsq", ".bin", ".hyspex")
 REFERENCE = re.compile(r"(white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.*))?)?", re.I)
@@ -25,23 +26,21 @@ def _stem(header: Path) -> str:
     return inner.stem if inner.suffix.lower() in DATA_SUFFIXES else inner.name
 
 
-def find_cubes(folder: Path) -> list[Path]:
+def find_cubes(folder: Path) -> Iterator[Path]:
     """The headers of the scans in a folder and below it, without their references."""
-    if (folder / "capture").is_dir():  # its neighbours hold results and calibrations
-        return find_cubes(folder / "capture")
-    found = []
-    for entry in sorted(e for e in folder.iterdir() if not is_clutter(e.name)):
-        if entry.is_dir():
-            found += find_cubes(entry)
-        elif entry.suffix.lower() == ".hdr" and not REFERENCE.fullmatch(_stem(entry)):
-            found.append(entry)
-    return found
+    for file in walk(folder):
+        if file.suffix.lower() == ".hdr" and not REFERENCE.fullmatch(_stem(file)):
+            # The neighbours of Specim's capture folder hold results and calibrations.
+            above = file.parents[: len(file.relative_to(folder).parts)]
+            captures = [own / "capture" for own in above if (own / "capture").is_dir()]
+            if all(map(file.is_relative_to, captures)):
+                yield file
 
 
 def header_file(path: Path) -> Path:
     """The header of a scan that is named by its header, its data file or its capture folder."""
     if path.is_dir():
-        scans = find_cubes(path)
+        scans = list(find_cubes(path))
         if len(scans) != 1:
             raise InputError(f"{path}: holds {len(scans)} scans, not one. Name a .hdr file.")
         return scans[0]
@@ -74,8 +73,9 @@ def reference_file(header: Path, shade: str) -> Path | None:
     A shared reference is the only one of its shade in the nearest folder that has any, from the
     scan's own up to where a data set's class folders would stand.
     """
+    if (usual := header.with_name(f"{shade.upper()}REF_{header.name}")).is_file():
+        return usual.absolute()  # this spares listing a large folder for every scan
     for folder in header.absolute().parents[: 3 + (header.parent.name == "capture")]:
-        # This runs for every scan, so a large folder is sifted by name before anything else.
         names = {n.lower(): n for n in sorted(os.listdir(folder))}  # noqa: PTH208
         files = [folder / names[n] for n in names if n.startswith(shade) and n.endswith(".hdr")]
         matches = {file: REFERENCE.fullmatch(_stem(file).lower()) for file in files}

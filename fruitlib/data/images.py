@@ -1,17 +1,19 @@
 """Reading photographs as a viewer shows them."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import pillow_heif
-from joblib import Parallel, delayed
 from PIL import ExifTags, Image, ImageOps
 
 from fruitlib.errors import InputError
+from fruitlib.files import walk
+from fruitlib.imaging import shrink
 
 MAX_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "AVIF")
@@ -25,7 +27,23 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns from this size and refu
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def read_image(path: str | Path) -> np.ndarray:
+@dataclass(frozen=True)
+class Photo:
+    """A photo's path, and the `bits` that its data set's deep files hold: 0 if that is unknown."""
+
+    path: str
+    bits: int = 0
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    __str__ = __fspath__
+
+
+Source = str | Path | Photo
+
+
+def read_image(path: Source) -> np.ndarray:
     """Read a photo by its content, whatever its extension.
 
     Returns
@@ -34,22 +52,34 @@ def read_image(path: str | Path) -> np.ndarray:
         Upright RGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
         of 10, 12, 14 and 16 bits that holds its values.
     """
-    return read_reduced(path)[0]
+    return decode(path)[0]
 
 
-def read_reduced(path: str | Path, side: int = 0) -> tuple[np.ndarray, tuple[int, int]]:
-    """What `read_image` gives, but maybe as small as `side`, and the full width and height.
+def read_shrunk(path: Source, side: int) -> np.ndarray:
+    """A photo with no side longer than `side`."""
+    return shrink(decode(path, side, longer=True)[0], side)
 
-    A JPEG can be decoded at a half, a quarter or an eighth of its size, in far less time.
+
+def decode(
+    path: Source, side: int = 0, longer: bool = False
+) -> tuple[np.ndarray, tuple[int, int], int]:
+    """What `read_image` gives, the full width and height, and the bits of a deep file, or 0.
+
+    A JPEG can be decoded at a half, a quarter or an eighth of its size, in far less time. That is
+    done as far as leaves both sides, or the `longer` one, at least `side`.
     """
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with Image.open(os.fspath(path), formats=FORMATS) as image:
+            if _is_16_bit(image):
+                pixels, bits = _read_16_bit(path)
+                return pixels, (pixels.shape[1], pixels.shape[0]), bits
             width, height = image.size
-            if side and image.draft(None, (side, side)):
+            least = (side, side) if not longer else (side, 1) if width > height else (1, side)
+            if side and image.draft(None, least):
                 turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-                return _as_viewed(image, path), (height, width) if turned else (width, height)
+                return _as_viewed(image, path), (height, width) if turned else (width, height), 0
             pixels = _as_viewed(image, path)
-            return pixels, (pixels.shape[1], pixels.shape[0])
+            return pixels, (pixels.shape[1], pixels.shape[0]), 0
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -62,24 +92,7 @@ def read_reduced(path: str | Path, side: int = 0) -> tuple[np.ndarray, tuple[int
         ) from error
 
 
-def read_each(read: Callable[[Any], Any], items: Iterable) -> list:
-    """Call `read` on each item, side by side. One error names all the files that it refuses."""
-
-    def attempt(item: Any) -> Any:
-        try:
-            return read(item)
-        except InputError as error:
-            return error
-
-    done = Parallel(-1, prefer="threads")(map(delayed(attempt), items))
-    if broken := [str(result) for result in done if isinstance(result, InputError)]:
-        raise InputError(f"{len(broken)} file(s) cannot be read.\n" + "\n".join(broken[:20]))
-    return done
-
-
-def _as_viewed(image: Image.Image, path: str | Path) -> np.ndarray:
-    if _is_16_bit(image):
-        return _read_16_bit(path)
+def _as_viewed(image: Image.Image, path: Source) -> np.ndarray:
     if image.mode in ("F", "I"):
         raise InputError(f"{path}: 32-bit values have no set white. Save it in 8 or 16 bits.")
     ImageOps.exif_transpose(image, in_place=True)
@@ -94,29 +107,22 @@ def _is_16_bit(image: Image.Image) -> bool:
     return image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in tiles)
 
 
-def _read_16_bit(path: str | Path) -> np.ndarray:
+def _read_16_bit(path: Source) -> tuple[np.ndarray, int]:
     # Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit values nearly black.
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
     values = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if values is None:
         raise OSError("undecodable")
-    white = next(2**bits - 1 for bits in (10, 12, 14, 16) if values.max() < 2**bits)
-    return cv2.convertScaleAbs(values, alpha=255 / white)
+    own = next(bits for bits in (10, 12, 14, 16) if values.max() < 2**bits)
+    bits = getattr(path, "bits", 0) or own
+    if own > bits and np.mean(values >= 2**bits) > 0.05:  # a brighter highlight may saturate
+        raise InputError(
+            f"{path}: holds {own}-bit values, but the model learnt from {bits}-bit ones. "
+            "Use the same camera settings, or train again."
+        )
+    return cv2.convertScaleAbs(values, alpha=255 / (2**bits - 1)), own
 
 
-def is_clutter(name: str) -> bool:
-    """Whether a file or folder is an operating system's or an editor's, not the user's."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "Thumbs.db")
-
-
-def find_images(folder: Path) -> list[Path]:
-    """The photos in a folder and below it, in the order of their names."""
-    found = []
-    for entry in sorted(folder.iterdir()):
-        if is_clutter(entry.name):
-            continue
-        if entry.is_dir():
-            found += find_images(entry)
-        elif entry.suffix.lower() in SUFFIXES:
-            found.append(entry)
-    return found
+def find_images(folder: Path) -> Iterator[Path]:
+    """The photos in a folder, in the order of their names, and then those below it."""
+    return (file for file in walk(folder) if file.suffix.lower() in SUFFIXES)

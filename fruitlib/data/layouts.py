@@ -8,12 +8,15 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from fruitlib.data.boxes import label_file
+from fruitlib.data import coco
+from fruitlib.data.boxes import PHOTO_FOLDERS, holds_labels, label_file
 from fruitlib.data.checks import some
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
+from fruitlib.data.outlines import is_labelme
+from fruitlib.data.yolo import NAME_FILES
 from fruitlib.errors import InputError
-from fruitlib.files import read_text
+from fruitlib.files import FORMULA, read_text, walk
 
 FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
 COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
@@ -28,7 +31,7 @@ HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | 
 
 def read_index(index: Path) -> pd.DataFrame:
     """The COLUMNS of a CSV or xlsx table, as text. An empty or absent cell is ``""``."""
-    rows = [[cell.strip() for cell in row] for row in _cells(index)]
+    rows = [[_unquoted(cell.strip()) for cell in row] for row in _cells(index)]
     headings = [[cell.lower() for cell in row] for row in rows]
     top = next((number for number, row in enumerate(headings) if "path" in row), None)
     if top is None:
@@ -60,6 +63,11 @@ def read_index(index: Path) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
+def _unquoted(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA) else cell
+
+
 def _cells(index: Path) -> list[list[str]]:
     try:
         if index.suffix.lower() == ".xlsx":
@@ -83,7 +91,7 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
     fruit for one is harmless, and the reverse leaks. A scan outside a fruit folder goes by its own
     name, as a fruit is often scanned again for each class.
     """
-    files = [file.relative_to(root) for file in (find_cubes if cubes else find_images)(root)]
+    files = sorted(file.relative_to(root) for file in (find_cubes if cubes else find_images)(root))
     trees = [[p for p in file.parent.parts if not (cubes and p == "capture")] for file in files]
     if all(len(tree) > 1 and tree[1].lower() in SPLITS for tree in trees):  # class/split/
         trees = [[split, label, *rest] for label, split, *rest in trees]
@@ -97,8 +105,7 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
         split = SPLITS[tree.pop(0).lower()] if tree and splits == tops else ""
         label, fruit, *_ = *tree, "", ""
         outlines = root / file.with_suffix(".json")
-        # Cameras write JSON beside photos too.
-        drawn = outlines.is_file() and b'"shapes"' in outlines.read_bytes()
+        drawn = outlines.is_file() and is_labelme(outlines)
         rows.append({
             "path": file.as_posix(),
             "label": label,
@@ -110,28 +117,55 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
     return table.assign(group="") if cubes and table.group.is_unique else table
 
 
-def read_yolo(root: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The COLUMNS of a YOLO folder, and notes. A folder's name gives the split, at any depth."""
-    rows = []
-    for file in find_images(root):
-        folder = file.relative_to(root).parent
-        parts = [re.sub(r"^obj_|_data$|\d+$", "", part.lower()) for part in folder.parts]
-        rows.append({
-            "path": file.relative_to(root).as_posix(),
-            "boxes": str(label_file(file) or ""),
-            "split": next((SPLITS[part] for part in parts if part in SPLITS), ""),
-            "folder": folder.as_posix(),
-            "among images": "images" in parts,
-        })  # fmt: skip
-    found = pd.DataFrame(rows, columns=[*COLUMNS, "folder", "among images"], dtype=object).fillna(
-        ""
+def read_boxed(root: Path) -> tuple[pd.DataFrame, list[str]]:
+    """The COLUMNS of a folder of photos and their boxes, and notes.
+
+    A folder's name gives the split, at any depth. Failing that, a COCO file's name does, or else
+    Pascal VOC's lists in ``ImageSets/Main``.
+    """
+
+    def split_of(file: Path) -> str:
+        parts = file.relative_to(root).parent.parts
+        if file.suffix == ".json":
+            parts += tuple(re.split(r"[._ -]", file.stem))
+        words = (re.sub(r"^obj_|_data$|\d+$", "", part.lower()) for part in parts)
+        return next((SPLITS[word] for word in words if word in SPLITS), "")
+
+    photos = sorted(find_images(root))
+    own = {photo: file for photo in photos if (file := label_file(photo))}
+    spare = sorted(
+        {f for f in walk(root) if f.suffix in (".txt", ".xml", ".json")} - {*own.values()}
     )
+    shared, missing = coco.pair([] if own else filter(coco.is_coco, spare), photos, split_of)
+    listed = {
+        stem.strip(): SPLITS[file.stem]
+        for file in spare
+        if file.parent.match("ImageSets/Main") and file.stem in SPLITS
+        for stem in read_text(file).splitlines()
+    }
+    found = pd.DataFrame([
+        {
+            "path": photo.relative_to(root).as_posix(),
+            "boxes": str(own.get(photo) or shared.get(photo) or ""),
+            "split": split_of(photo) or listed.get(photo.stem) or split_of(shared.get(photo, root)),
+            "folder": (folder := photo.relative_to(root).parent).as_posix(),
+            "among images": any(part.lower() in PHOTO_FOLDERS for part in folder.parts),
+        }
+        for photo in photos
+    ], columns=[*COLUMNS, "folder", "among images"], dtype=object).fillna("")  # fmt: skip
     labelled = found.boxes != ""
     # A folder without any labels holds backgrounds only if it stands among a split's images.
     # Elsewhere it holds a past run's plots, or photos that nobody has boxed yet.
     kept = labelled.groupby(found.folder).transform("any") | ~labelled.any()
     kept |= found["among images"].astype(bool) & labelled.groupby(found.split).transform("any")
-    note = (
-        f"Left out because they hold no labels: the folders {some(found.folder[~kept].unique())}."
-    )
-    return found[kept][COLUMNS].reset_index(drop=True), [] if kept.all() else [note]
+
+    places = {(file.parent, file.suffix) for file in own.values()}
+    spare = [f for f in spare if (f.parent, f.suffix) in places and f.name not in NAME_FILES]
+    missing += [file.relative_to(root).as_posix() for file in spare if holds_labels(file)]
+    notes = []
+    if not kept.all():
+        folders = some(found.folder[~kept].unique())
+        notes.append(f"Left out because they hold no labels: the folders {folders}.")
+    if missing:
+        notes.append(f"The labels of {len(missing)} photo(s) have no photo: {some(missing)}.")
+    return found[kept][COLUMNS].reset_index(drop=True), notes

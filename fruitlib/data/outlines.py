@@ -10,13 +10,18 @@ import numpy as np
 
 from fruitlib.data.checks import plain
 from fruitlib.errors import InputError
-from fruitlib.files import read_json, write_json
+from fruitlib.files import read_users_json, write_json
+
+
+def is_labelme(path: Path) -> bool:
+    """Whether a JSON file is Labelme's. Cameras write JSON beside photos too."""
+    return b'"shapes"' in path.read_bytes()
 
 
 @contextmanager
 def _labelme(path: str | Path) -> Iterator[dict]:
     try:
-        yield read_json(Path(path))
+        yield read_users_json(Path(path))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, cv2.error) as error:

@@ -49,8 +49,8 @@ def grouped_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -
         return [(train, test) for train, test in splits if len(test)]
 
 
-def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
-    """The splits on which to score a data set: its own split or folds, else new grouped folds.
+def given_folds(table: pd.DataFrame) -> list[Split]:
+    """A data set's own split or folds, if any. Refuses data that is too little to train on.
 
     A given split is tested on ``test``, or on ``val`` if there is no ``test``.
     """
@@ -61,7 +61,7 @@ def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list
         tests = [table.fold == fold for fold in sorted(set(table.fold))]
     else:
         require_classes(table.label, table.group)
-        return grouped_folds(table.label, table.group, folds, seed)
+        return []
     splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
     for train, _ in splits:
         counts = fruit_counts(table.label.iloc[train], table.group.iloc[train])
@@ -73,6 +73,27 @@ def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list
                 f"Two or more classes need at least {MIN_FRUIT - 1} each."
             )
     return splits
+
+
+def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
+    """The splits on which to score a data set: its own split or folds, else new grouped folds."""
+    return given_folds(table) or grouped_folds(table.label, table.group, folds, seed)
+
+
+def thinned(
+    rows: np.ndarray, labels: ArrayLike, groups: ArrayLike, share: float, seed: int
+) -> np.ndarray:
+    """The `rows` of about a `share` of their fruit, and of two or more in every class.
+
+    With one seed, a smaller share is part of a larger one.
+    """
+    labels, groups = np.asarray(labels)[rows], np.asarray(groups)[rows]
+    order = np.random.default_rng(seed).permutation(np.unique(groups))
+    kept = np.zeros(len(rows), bool)
+    for label in np.unique(labels):
+        own = order[np.isin(order, groups[labels == label])]
+        kept |= np.isin(groups, own[: max(2, round(share * len(own)))])
+    return rows[kept]
 
 
 def three_way(table: pd.DataFrame, counts: np.ndarray, seed: int) -> tuple[np.ndarray, list[str]]:
@@ -97,14 +118,8 @@ def three_way(table: pd.DataFrame, counts: np.ndarray, seed: int) -> tuple[np.nd
         tries = [
             np.isin(group, rng.permutation(free)[: min(taken, len(free) - 1)]) for _ in range(200)
         ]
-        split[
-            min(
-                tries,
-                key=lambda rows: np.abs(
-                    np.log((counts[rows].sum(0) + 0.1) / counts.sum(0) / 0.15)
-                ).max(),
-            )
-        ] = name
+        shares = np.array([counts[rows].sum(axis=0) + 0.1 for rows in tries]) / counts.sum(axis=0)
+        split[tries[np.abs(np.log(shares / 0.15)).max(axis=1).argmin()]] = name
         notes.append(f"{np.sum(split == name)} photo(s) were set aside as {name}.")
     fruit = {name: int(counts[split == name, :-1].sum()) for name in ("train", "val", "test")}
     if not all(fruit.values()):

@@ -4,7 +4,7 @@ import pytest
 from fruitlib import InputError
 from fruitlib.blueberry.photos import read_orchard
 from fruitlib.data import load
-from fruitlib.data.boxes import class_names, read_boxes
+from fruitlib.data.yolo import class_names, read_boxes
 
 LINE = "1 0.5 0.25 0.2 0.1"
 
@@ -15,7 +15,6 @@ LINE = "1 0.5 0.25 0.2 0.1"
         (LINE, "utf-8"),
         (f"\r\n{LINE}  \r\n\r\n", "utf-8-sig"),
         (LINE.replace(" ", "\t"), "utf-16"),
-        (f"{LINE}\n{LINE}", "utf-8"),
         ("1.0 0.4 0.2 0.6 0.25 0.5 0.3", "utf-8"),
     ],
 )
@@ -58,7 +57,7 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
 )
 def test_class_names_stay_text(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
-    assert class_names(tmp_path / "train/labels/a.txt") == ["no", "1.0", "熟"]
+    assert class_names([str(tmp_path / "train/labels/a.txt")]) == ["no", "1.0", "熟"]
 
 
 def lay_out(root, save, photo, labels, splits):
@@ -118,7 +117,7 @@ def test_renaming_a_class_changes_the_digest(tmp_path, save):
 
 def test_refuses_photos_without_any_labels(tmp_path, save):
     save(tmp_path / "ripe/a.png", np.zeros((5, 5, 3), np.uint8))
-    with pytest.raises(InputError, match="no YOLO labels"):
+    with pytest.raises(InputError, match="no boxes"):
         read_orchard(load(tmp_path, boxes=True))
 
 
@@ -153,4 +152,4 @@ def test_unboxed_folders_and_conflicting_copies_are_left_out_and_named(tmp_path,
 def test_key_points_are_not_taken_for_polygons(tmp_path):
     (tmp_path / "berries.yaml").write_text("kpt_shape: [1, 2]\nnames: [a]")
     with pytest.raises(InputError, match="key points"):
-        class_names(tmp_path / "labels/a.txt")
+        class_names([str(tmp_path / "labels/a.txt")])

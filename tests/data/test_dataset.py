@@ -1,15 +1,23 @@
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from fruitlib import InputError
 from fruitlib.data import load, sound_class
 
 
 def files(root, *names, **contents):
-    """Loading never decodes a photo, so any distinct bytes will do."""
+    """Makes each photo a noise of its own, seeded by its name or by its given content."""
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(contents.get(name, name), encoding="utf-8")
+        if name.endswith(".json"):
+            (root / name).write_text(contents.get(name, name))
+        else:
+            noise = np.random.default_rng(list(contents.get(name, name).encode()))
+            Image.fromarray(noise.integers(256, size=(8, 8, 3), dtype="u1")).save(
+                root / name, "PNG"
+            )
     return root
 
 
@@ -132,7 +140,7 @@ def test_the_digest_follows_photos_labels_and_outlines(tmp_path):
     seen = [load(tmp_path).digest()]
     assert load(tmp_path).digest() == seen[0]
     for name in ("a/x.jpg", "a/x.json"):
-        (tmp_path / name).write_text('other "shapes"')
+        files(tmp_path, name, **{name: 'other "shapes"'})
         seen.append(load(tmp_path).digest())
     (tmp_path / "a").rename(tmp_path / "b")
     assert len({*seen, load(tmp_path).digest()}) == 4

@@ -82,4 +82,4 @@ def test_clutter_is_not_a_photo(tmp_path):
     ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert find_images(tmp_path) == [tmp_path / "a/x.JPG"]
+    assert list(find_images(tmp_path)) == [tmp_path / "a/x.JPG"]

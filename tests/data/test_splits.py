@@ -4,6 +4,7 @@ import pytest
 
 from fruitlib import InputError
 from fruitlib.data import evaluation_folds, halves
+from fruitlib.data.splits import thinned
 
 
 def table(labels, groups, split="", fold=""):
@@ -43,3 +44,12 @@ def test_a_given_split_and_given_folds_are_kept():
 def test_too_little_is_refused_with_the_counts(data, message):
     with pytest.raises(InputError, match=message):
         evaluation_folds(data)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_thinning_keeps_whole_fruit_and_every_class(seed):
+    groups = np.repeat(np.arange(44), 3)
+    labels, rows = (groups < 3).astype(int), np.flatnonzero(groups < 43)
+    quarter, half = (thinned(rows, labels, groups, share, seed) for share in (0.25, 0.5))
+    assert set(quarter) < set(half) < set(rows)
+    assert np.bincount(labels[quarter]).tolist() == [30, 6]

@@ -1,0 +1,84 @@
+"""Work on many files, spread over this machine's cores or over a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from joblib import cpu_count
+
+from fruitlib.errors import InputError, UsageError
+
+SCHEDULER = "FRUITLIB_SCHEDULER"  # the variable through which a notebook learns of the cluster
+PATIENCE = 15  # seconds to wait for a scheduler, and then for its first worker
+
+
+@contextmanager
+def _workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
+    """An executor, how many tasks it runs at once, and how many items make a task worth sending."""
+    if not scheduler:
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            yield pool, cpu_count(), 1
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError(
+            "A scheduler needs Dask. Install fruitlib with its extra [dask]."
+        ) from None
+    try:
+        client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, PATIENCE)
+        except TimeoutError:
+            raise InputError(f"{scheduler} has no workers. Start one with `dask worker`.") from None
+        yield client.get_executor(pure=False), sum(client.nthreads().values()), 8
+
+
+def _attempt(work: Callable, items: list) -> list:
+    results = []
+    for item in items:
+        try:
+            results.append(work(item))
+        except InputError as error:
+            results.append(type(error)(str(error)))  # its traceback would keep the pixels alive
+    return results
+
+
+def attempts(work: Callable, items: Iterable, scheduler: str | None = None) -> Iterator:
+    """Yield `work` of each item in order, or the InputError that it raised.
+
+    Only a few items are in hand at once, so there may be any number. An empty `scheduler` keeps
+    the work here, and None leaves the choice to the environment.
+    """
+    with _workers(os.environ.get(SCHEDULER, "") if scheduler is None else scheduler) as (
+        pool,
+        slots,
+        size,
+    ):
+        items, waiting = iter(items), deque[Future]()
+        while batch := list(islice(items, size)):
+            waiting.append(pool.submit(_attempt, work, batch))
+            while waiting and (len(waiting) > 4 * slots or waiting[0].done()):
+                yield from waiting.popleft().result()
+        while waiting:
+            yield from waiting.popleft().result()
+
+
+def refuse_any(results: Iterable) -> None:
+    """Raise one error that names all the refusals among some `attempts`."""
+    if errors := [str(result) for result in results if isinstance(result, InputError)]:
+        raise InputError(f"{len(errors)} file(s) cannot be used.\n" + "\n".join(errors[:20]))
+
+
+def read_each(read: Callable[[Any], Any], items: Iterable, scheduler: str | None = None) -> list:
+    """Call `read` on each item, side by side. One error names all the files that it refuses."""
+    results = list(attempts(read, items, scheduler))
+    refuse_any(results)
+    return results
