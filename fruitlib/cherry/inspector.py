@@ -9,9 +9,10 @@ import numpy as np
 
 from fruitlib.cherry.head import Head, softmax
 from fruitlib.cherry.looks import look
-from fruitlib.cherry.photos import is_blank, prepare
-from fruitlib.data.images import read_reduced
+from fruitlib.cherry.photos import prepare
+from fruitlib.data.images import Source, decode
 from fruitlib.errors import InputError
+from fruitlib.imaging import is_blank
 from fruitlib.model import Finding, open_onnx
 
 
@@ -30,9 +31,9 @@ class Grader:
     head: Head | None = None
     network: Any = None
 
-    def see(self, path: str | Path) -> np.ndarray:
+    def see(self, path: Source) -> np.ndarray:
         """The network's output for each look at a photo, (looks, outputs)."""
-        image, _ = read_reduced(path, self.side * (3 if self.zooms else 1))
+        image = decode(path, self.side * (3 if self.zooms else 1))[0]
         whole = prepare(image, self.side)
         if is_blank(whole):
             raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
@@ -45,7 +46,7 @@ class Grader:
         mean = seen[:, list(self.looks)].mean(axis=1)
         return mean if self.head is None else softmax(self.head.logits(mean))
 
-    def examine(self, path: Path) -> Finding:
+    def examine(self, path: Source) -> Finding:
         """Grade the photo in a file."""
         return Finding(self.grade(self.see(path)[None]))
 

@@ -1,13 +1,13 @@
 """From a file to a network's input. Training and `predict` both come through here."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from fruitlib.data.images import read_each, read_reduced
+from fruitlib.data.images import Source, decode
 from fruitlib.imaging import resize
+from fruitlib.spread import read_each
 
 SIDE = 64
 
@@ -17,14 +17,9 @@ def prepare(image: np.ndarray, side: int = SIDE) -> np.ndarray:
     return resize(image, side, side)
 
 
-def read_prepared(paths: Iterable[str | Path], side: int = SIDE) -> np.ndarray:
+def read_prepared(paths: Iterable[Source], side: int = SIDE) -> np.ndarray:
     """Many photos, read and prepared side by side."""
-    return np.array(read_each(lambda path: prepare(read_reduced(path, side)[0], side), paths))
-
-
-def is_blank(square: np.ndarray) -> bool:
-    """Whether a prepared photo is all of one colour, apart from noise."""
-    return bool(cv2.meanStdDev(resize(square, 16, 16))[1].max() < 1.5)
+    return np.array(read_each(lambda path: prepare(decode(path, side)[0], side), paths))
 
 
 def alter(

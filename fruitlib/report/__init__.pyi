@@ -1,3 +1,4 @@
+from .advice import costs, doubtful_labels, learning_curve, more_data, show_doubts
 from .evidence import Evidence, estimate
 from .figures import COLOURS, diagram, dots, pictures, show
 from .grading import answer, confusion, protocol
@@ -15,15 +16,19 @@ __all__ = [
     "balanced_accuracy",
     "banner",
     "confusion",
+    "costs",
     "diagram",
     "dice",
     "dots",
+    "doubtful_labels",
     "effect",
     "estimate",
     "figure_beside",
     "gallery",
     "judge",
     "lead",
+    "learning_curve",
+    "more_data",
     "pictures",
     "protocol",
     "quote",
@@ -32,6 +37,7 @@ __all__ = [
     "recorded",
     "say",
     "show",
+    "show_doubts",
     "source",
     "start_page",
     "table",

@@ -1,6 +1,5 @@
-"""What a notebook says to its reader. Users' text is escaped here, so it stays text."""
+"""What a notebook says to its reader."""
 
-import base64
 import inspect
 from collections.abc import Callable, Sequence
 from html import escape
@@ -12,10 +11,9 @@ from IPython.core.getipython import get_ipython
 from IPython.display import HTML, Markdown, display
 
 from fruitlib.data.dataset import Dataset
-from fruitlib.imaging import jpeg, shrink
 from fruitlib.parameters import check_injected
+from fruitlib.report import html
 from fruitlib.report.figures import use_style
-from fruitlib.report.intervals import Estimate
 
 ORIGINS = {
     "simulated": "Simulated specimens",
@@ -58,39 +56,18 @@ def quote(**values: Any) -> None:
     from myst_nb import glue
 
     for name, value in values.items():
-        glue(name, _text(value, ".2f"), display=False)
-
-
-def _text(value: Any, spec: str) -> str:
-    if isinstance(value, Estimate):
-        return format(value, spec)
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else format(value, spec).replace("-", "−")
-    return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
+        glue(name, html.text(value, ".2f"), display=False)
 
 
 def table(rows: Any, spec: str = ".2f") -> None:
     """Display a DataFrame, or a dictionary of rows. `spec` formats floats and Estimates."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame.from_dict(rows, orient="index")
-    named = not isinstance(frame.index, pd.RangeIndex)
-    frame = frame.rename_axis([None] * frame.index.nlevels)
-    html = frame.map(lambda value: _text(value, spec)).to_html(
-        border=0, index=named, classes="facts"
-    )
-    display(HTML(f'<div style="overflow-x: auto">{html}</div>'))
+    display(HTML(html.facts(frame, spec)))
 
 
 def gallery(images: Sequence[np.ndarray], captions: Sequence[str], width: int = 176) -> None:
     """Display photos whose captions may be in any script, which a figure's font would lack."""
-    cards = [
-        f'<figure style="width: {width}px; margin: 0; font-size: 80%; overflow-wrap: break-word">'
-        f'<img width="{width}" alt="Photo: {escape(caption)}" src="data:image/jpeg;base64,'
-        f'{base64.b64encode(jpeg(shrink(image, 2 * width))).decode()}">'
-        f'<figcaption style="white-space: pre-line; color: #222; font: inherit">'
-        f"{escape(caption)}</figcaption></figure>"
-        for image, caption in zip(images, captions, strict=True)
-    ]
-    display(HTML(f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{"".join(cards)}</div>'))
+    display(HTML(html.cards(images, captions, width)))
 
 
 def source(*functions: Callable) -> None:

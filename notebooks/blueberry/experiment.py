@@ -25,7 +25,7 @@
 # fails. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
-data = "simulated-blueberry"  # a built-in set, a YOLO folder or an index table
+data = "simulated-blueberry"  # a built-in set, a folder with boxes or an index table
 budget = "quick"  # quick or full
 seed = 0
 size = 0  # the side that photos are reduced to; 0: by the size of the fruit
@@ -55,6 +55,7 @@ from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.photos import fruit_sides, input_size, read_orchard
 from fruitlib.blueberry.scoring import CORNERS, RECALLS, Scored, every_class, score
 from fruitlib.data import load
+from fruitlib.data.splits import thinned
 from fruitlib.errors import UsageError
 from fruitlib.imaging import label_boxes, shrink
 from fruitlib.model import Finding, load_model, save_model
@@ -68,7 +69,7 @@ if size % 32 or size == 32 or size > 1280 or not 0 < width <= 2:
 # %% [markdown]
 # ## The photos
 
-# %% tags=["answer"]
+# %% tags=["banner"]
 dataset = load(data, budget, seed, boxes=True)
 report.banner(dataset)
 
@@ -86,8 +87,7 @@ def counts(kinds: np.ndarray) -> np.ndarray:
 
 
 fruit = {name: sum(counts(orchard.boxes[row][:, 4]) for row in own) for name, own in rows.items()}
-sizes = pd.DataFrame({name: [len(own)] for name, own in rows.items()}, ["photos"])
-report.table(pd.concat([sizes, pd.DataFrame(fruit, [f"boxes: {name}" for name in classes])]))
+report.table(orchard.counts())
 notes = list(orchard.notes)
 for split, consequence in {"train": "never found", "test": "not scored"}.items():
     if absent := [name for name, count in zip(classes, fruit[split], strict=True) if not count]:
@@ -117,7 +117,7 @@ report.gallery(
 # such as blurred ones.
 
 # %% tags=["book-only", "remove-input"]
-report.source(Light.targets, Light.loss)
+report.source(Light.targets, Light.loss, training.train)
 
 # %% [markdown]
 # ## Training
@@ -134,10 +134,12 @@ if dataset.origin == "simulated":  # these bushes are soon learnt
 steps, paper_steps, smaller = steps or usual[0], paper_steps or usual[1], 32 * round(size * 3 / 128)
 small = [shrunk(photo, smaller * 5 // 4) for photo in learn]
 blbe = training.yolo_for(small, len(classes), smaller, width=width)
+train_better = partial(
+    training.train, "better", partial(Light, len(classes)),
+    size=size, steps=steps, seed=seed, stops=4, polish=steps // 6,
+)  # fmt: skip
 plans = {
-    "better": training.train(
-        "better", partial(Light, len(classes)), learn, size, steps, seed, 4, polish=steps // 6
-    ),
+    "better": train_better(learn),
     "paper": training.train("paper", blbe, small, smaller, paper_steps, seed, 5),
 }
 
@@ -211,18 +213,17 @@ def by_colour(image: np.ndarray) -> Finding:
 # those boxes score higher than all false ones. Brackets hold 95% intervals, found by resampling
 # whole groups of photos.
 
-# %% tags=["answer", "hide-input"]
+# %% tags=["hide-input"]
 about = orchard.table.iloc[rows["test"]]
 boot, of = report.Bootstrap(about.group, draws=1000, seed=seed), report.Estimate.of
 weights = boot.weights[:, boot.fruit]
-tested = {name: trial(detector.detect, test) for name, detector in kept.items()}
+findings = {name: [own.detect(image) for image, _ in test] for name, own in kept.items()}
+truths = [boxes for _, boxes in test]
+tested = {name: score(own, truths) for name, own in findings.items()}
 tested["colour alone"] = trial(by_colour, test)
 draws = {name: own.average_precision(weights) for name, own in tested.items()}
 map50 = {name: of(own)._replace(value=tested[name].map50) for name, own in draws.items()}
-hedged = {
-    name: trial(lambda image, own=own: every_class(own.detect(image)), test)
-    for name, own in kept.items()
-}
+hedged = {name: score(list(map(every_class, own)), truths) for name, own in findings.items()}
 hedged = {name: of(own.average_precision(weights)) for name, own in hedged.items()}
 best, gain = max(validation, key=validation.get), of(draws["better"] - draws["paper"])
 
@@ -424,9 +425,50 @@ report.gallery(
 )
 
 # %% [markdown]
+# ## Labels that look wrong
+#
+# The best detector was as sure of these boxes as of most of its hits. Each lies on a fruit that is
+# labelled otherwise, or where no fruit is labelled. Boxes are in the photo's own pixels.
+
+# %% tags=["hide-input"]
+doubtful, typical = [], found.score[found.hit].quantile(0.25)
+for box in found[~found.hit & (found.score >= typical)].sort_values("score")[::-1].itertuples():
+    (image, boxes), photo = test[box.photo], about.iloc[box.photo]
+    corners = np.array([box.x0, box.y0, box.x1, box.y1])
+    shared = iou(corners, boxes)
+    under = classes[int(boxes[shared.argmax(), 4])] if shared.max(initial=0) > 0.2 else "nothing"
+    if under != classes[box.kind]:  # or else it is only badly placed
+        corners *= photo.get("height", len(image)) / len(image)
+        doubtful.append(
+            {"file": photo["name"], "box": ", ".join(f"{corner:.0f}" for corner in corners)}
+            | {"labelled": under, "looks like": classes[box.kind], "score": box.score}
+        )
+report.show_doubts(doubtful, len(found))
+
+# %% [markdown]
+# ## Would more photos help?
+#
+# With the full budget, the better way is trained again on half of the groups of photos, for as
+# many steps, and tested as before.
+
+# %% tags=["hide-input"]
+learning = {}
+if budget == "full":
+    trained_on = orchard.table.iloc[rows["train"]]
+    boxed = [len(boxes) > 0 for _, boxes in learn]
+    half = thinned(np.arange(len(learn)), boxed, trained_on.group, 0.5, seed)
+    *_, (_, poorer) = train_better([learn[row] for row in half])
+    curve = {len(half): trial(poorer.detect, test).average_precision(weights)}
+    learning = report.more_data(
+        {"better": curve | {len(learn): draws["better"]}}, "mAP50", "photos"
+    )
+else:
+    report.say("This run had the quick budget, so that was not measured.")
+
+# %% [markdown]
 # ## Finding fruit in new photos
 #
-# `fruitlib run` saves both detectors beside its report. With that folder as `DIR`,
+# `fruitlib run` saves both detectors in the folder of its report. The command
 #
 # ```
 # fruitlib predict DIR PHOTOS --out berries.csv --draw pictures
@@ -437,17 +479,15 @@ report.gallery(
 
 # %%
 kept = {name: replace(detector, min_score=cuts[name]) for name, detector in kept.items()}
+cost = report.costs(kept, list(about.photo[:20]), seconds)
 if model_folder:
-    save_model(Path(model_folder), "blueberry", kept, best, classes, None)
+    save_model(Path(model_folder), "blueberry", kept, best, classes, None, dataset.bits)
     for name, detector in kept.items():  # the saved networks must answer as the trained ones do
         image = cv2.resize(test[0].image, (detector.size,) * 2)[None].astype("float32")
         gap = load_model(model_folder, name).method.proposes(image) - detector.proposes(image)
         assert np.abs(gap[..., 4:]).max() < 1e-3
 
 # %% tags=["remove-cell"]
-start = perf_counter()
-for path in about.path[:20]:
-    kept["paper"].examine(path)
 report.record(
     summary=summary,
     best=best,
@@ -460,7 +500,10 @@ report.record(
     changes=changes,
     from_plain=from_plain,
     training={name: {"steps": max(curves[name]), "seconds": seconds[name]} for name in kept},
-    paper_milliseconds=1000 * (perf_counter() - start) / len(about[:20]),
+    paper_milliseconds=cost["paper"]["milliseconds a file"],
+    learning=learning,
+    cost=cost,
+    doubtful=doubtful if dataset.origin == "own" else len(doubtful),
     data={"name": dataset.name, "origin": dataset.origin, "classes": classes, "notes": notes},
     size=size,
     budget=budget,

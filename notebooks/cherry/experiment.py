@@ -36,6 +36,7 @@ model_folder = ""  # where to save the trained methods; empty: nowhere
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from time import perf_counter
@@ -47,33 +48,30 @@ from sklearn.metrics import recall_score
 
 from fruitlib import InputError, report
 from fruitlib.cherry import looks, network
+from fruitlib.cherry.borrowed import Borrowed, pooled_mobilenet
 from fruitlib.cherry.head import fit_heads, likeness, sharpness
 from fruitlib.cherry.inspector import Grader
-from fruitlib.cherry.photos import is_blank, prepare, read_prepared
+from fruitlib.cherry.photos import prepare, read_prepared
 from fruitlib.data import evaluation_folds, grouped_folds, load, sound_class
 from fruitlib.data.checks import some
-from fruitlib.data.images import read_each, read_reduced
-from fruitlib.imaging import shrink
+from fruitlib.data.images import read_shrunk
+from fruitlib.imaging import is_blank
 from fruitlib.model import load_model, save_model
-from fruitlib.pretrained import dino, mobilenet
-from fruitlib.pretrained.backend import apply, keras
+from fruitlib.pretrained.backend import apply
+from fruitlib.spread import read_each
 
 report.start_page()
 
 # %% [markdown]
 # ## The photos
 
-# %% tags=["answer"]
+# %% tags=["banner"]
 dataset = load(data, budget, seed)
 report.banner(dataset)
 
-
 # %% tags=["hide-input"]
-def preview(path: str) -> np.ndarray:
-    return shrink(read_reduced(path, 448)[0], 448)
-
-
-small, notes = read_prepared(dataset.table.path), list(dataset.notes)
+preview = partial(read_shrunk, side=448)
+small, notes = read_prepared(dataset.table.photo), list(dataset.notes)
 blank = np.array([is_blank(image) for image in small])
 if blank.all():
     raise InputError("No fruit found: every photo is all of one colour.")
@@ -86,7 +84,7 @@ y, classes = pd.factorize(photos.label, sort=True)
 classes, groups = list(classes), photos.group.to_numpy(str)
 sound = sound_class(classes, sound)
 
-if max(sides := preview(photos.path[0]).shape[:2]) > 3 * min(sides):
+if max(sides := preview(photos.photo[0]).shape[:2]) > 3 * min(sides):
     notes.append(
         "These photos are very long, and are squeezed into squares. Crop them to the fruit."
     )
@@ -94,7 +92,7 @@ report.table(photos.groupby("label").agg(photos=("name", "size"), fruit=("group"
 for note in notes:
     report.say(note)
 examples = photos.groupby("label").head(max(1, 4 // len(classes)))
-report.gallery([preview(path) for path in examples.path], list(examples.label))
+report.gallery([preview(path) for path in examples.photo], list(examples.label))
 
 # %% [markdown] tags=["book-only"]
 # ## Borrowed eyes
@@ -110,15 +108,13 @@ report.gallery([preview(path) for path in examples.path], list(examples.label))
 
 # %%
 side, zooms = {"quick": (98, (0.9, 0.7)), "full": (224, (0.9, 0.9, 0.9, 0.9, 0.7, 0.7))}[budget]
-image = keras.Input((side, side, 3))
-maps = mobilenet.stages(image)[-1]
-pooled = [keras.ops.mean(maps, (1, 2)), keras.ops.max(maps, (1, 2))]  # a mean hides small defects
-mobile = keras.Model(image, keras.ops.concatenate(pooled, -1))
-tokens = dino.tokens(side)
 borrowed = {
-    "better": Grader("better", tokens.predict_on_batch, side, zooms, network=tokens),
-    "fast": Grader("fast", mobile.predict_on_batch, side, network=mobile),
+    "better": Grader("better", Borrowed("better", side), side, zooms),
+    "fast": Grader("fast", Borrowed("fast", side), side),
 }
+
+# %% tags=["book-only", "remove-input"]
+report.source(pooled_mobilenet)
 
 # %% [markdown] tags=["book-only"]
 # The background tells nothing about the fruit, and uses up pixels. The patches can find the fruit
@@ -133,9 +129,9 @@ report.source(looks.standing_out, looks.look)
 
 # %% tags=["hide-input"]
 shown = []
-for path in examples.path[:3]:
+for path in examples.photo[:3]:
     photo = preview(path)
-    patches = apply(tokens, [prepare(photo, side)])[0, 1:]
+    patches = borrowed["better"].run(prepare(photo, side)[None].astype("f4"))[0, 1:]
     near = looks.crops(photo, looks.locate(patches), side, zooms)
     shown += [prepare(photo, side), looks.standing_out(patches), *near]
 titles = ["whole photo", "stands out", *(f"crop, {zoom:.0%}" for zoom in zooms)]
@@ -147,10 +143,11 @@ report.show(
 )
 
 # %%
-seen = {}
+seen, seconds = {}, {}
 for name, grader in borrowed.items():
-    grader.see(photos.path[0])  # the first call compiles the network
-    seen[name] = np.array(read_each(grader.see, photos.path))
+    start = perf_counter()
+    seen[name] = np.array(read_each(grader.see, photos.photo))
+    seconds[name] = perf_counter() - start  # nearly all of the training
 
 # %% [markdown]
 # ## Training
@@ -190,7 +187,8 @@ def search(name: str, rows: np.ndarray) -> tuple[Grader, pd.Series]:
     used, penalty = scores.idxmax()
     (head,) = fit_heads(X[used], y[rows], len(classes), [penalty])
     head = head._replace(weights=head.weights * sharpness(logits[used, penalty], y[rows]))
-    return replace(borrowed[name], looks=LOOKS[used], head=head), scores
+    frozen = borrowed[name].run.network
+    return replace(borrowed[name], looks=LOOKS[used], head=head, network=frozen), scores
 
 
 # %% [markdown] tags=["book-only"]
@@ -213,7 +211,8 @@ validation = {name: own.max() for name, own in searched.items()}
 # %%
 steps = steps or {"quick": 100, "full": 1000}[budget]
 for learn, test in jobs:
-    cnn = network.train(small[learn], y[learn], len(classes), steps, seed)
+    start, cnn = perf_counter(), network.train(small[learn], y[learn], len(classes), steps, seed)
+    seconds["paper"] = perf_counter() - start
     if len(test):
         scores["paper"][test] = apply(cnn, small[test])
 kept["paper"] = Grader("paper", cnn.predict_on_batch, small.shape[1], network=cnn)
@@ -242,7 +241,7 @@ report.show(
 # *Balanced accuracy* is the mean, over the classes, of the share of photos graded correctly.
 # Brackets hold 95% intervals, found by resampling whole fruit.
 
-# %% tags=["answer", "hide-input"]
+# %% tags=["hide-input"]
 tested, names = np.sort(np.concatenate([test for _, test in splits])), np.array(classes, object)
 decided = {name: names[own[tested].argmax(axis=1)] for name, own in scores.items()}
 results = report.answer(dataset, photos.iloc[tested], decided, validation, "paper", seed)
@@ -250,18 +249,14 @@ report.say(
     f"{report.protocol(len(splits), seed, budget)} The paper's network took {steps:,} steps."
 )
 
-# %% tags=["answer", "hide-input"]
-boot, truth, sorting = report.Bootstrap(groups[tested], seed=seed), names[y[tested]], {}
-for name, grader in kept.items():
-    grader.examine(photos.path[0])
-    start = perf_counter()
-    for path in photos.path[:4]:
-        grader.examine(path)
-    sorting[name] = {"milliseconds a photo, in Keras": round((perf_counter() - start) * 250)}
-    if sound and len(classes) > 2 and sound in truth:
-        either = report.balanced_accuracy(boot, truth == sound, decided[name] == sound)
-        sorting[name][f"balanced accuracy, {sound} against the rest"] = either
-report.table(sorting)
+# %% tags=["hide-input"]
+boot, truth = report.Bootstrap(groups[tested], seed=seed), names[y[tested]]
+if sound and len(classes) > 2 and sound in truth:
+    either = {
+        name: report.balanced_accuracy(boot, truth == sound, own == sound)
+        for name, own in decided.items()
+    }
+    report.table(pd.Series(either).to_frame(f"balanced accuracy, {sound} against the rest"))
 
 # %% [markdown]
 # ## Where the methods go wrong
@@ -272,14 +267,14 @@ report.table(sorting)
 report.confusion(truth, decided, classes)
 
 # %% [markdown]
-# The best method gave these photos' own class the lowest score. Look for wrong labels among them,
-# and for defects at the very rim, which the crops cut off.
+# The best method gave these photos' own class the lowest score. Look for defects at the very rim,
+# which the crops cut off.
 
 # %% tags=["hide-input"]
 best = scores[results["best"]]
 worst = tested[np.argsort(best[tested, y[tested]])[:8]]
 report.gallery(
-    [preview(photos.path[row]) for row in worst],
+    [preview(photos.photo[row]) for row in worst],
     [
         f"{Path(photos.name[r]).name}\nlabelled {names[y[r]]}, graded {names[best[r].argmax()]}"
         for r in worst
@@ -287,9 +282,35 @@ report.gallery(
 )
 
 # %% [markdown]
+# ## Labels that look wrong
+#
+# The best method was as sure of another class for these photos as it usually is when it is right.
+
+# %% tags=["hide-input"]
+doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best[tested], classes)
+
+# %% [markdown]
+# ## Would more photos help?
+#
+# The two borrowed networks get new heads from a quarter and from a half of the fruit, and are
+# tested as before. The paper's network is too slow to train so often.
+
+
+# %% tags=["hide-input"]
+def curve(name: str) -> dict:
+    def decide(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return search(name, learn)[0].grade(seen[name][test]).argmax(axis=1)
+
+    return report.learning_curve(photos, splits, decide, scores[name][tested].argmax(axis=1), seed)
+
+
+curves = {name: curve(name) for name in sorted(borrowed, key=validation.get, reverse=True)}
+learning = report.more_data(curves, "balanced accuracy", "photos")
+
+# %% [markdown]
 # ## Grading new photos
 #
-# `fruitlib run` saves the three methods beside its report. With that folder as `DIR`,
+# `fruitlib run` saves the three methods in the folder of its report. The command
 #
 # ```
 # fruitlib predict DIR PHOTOS --out grades.csv
@@ -298,13 +319,16 @@ report.gallery(
 # grades new photos with the method that did best on validation data. Add `--method fast` where
 # speed matters more. Take the photos with the same camera, light and background.
 
+# %% tags=["hide-input"]
+cost = report.costs(kept, list(photos.photo[:4]), seconds)
+
 # %%
 if model_folder:
-    save_model(Path(model_folder), "cherry", kept, results["best"], classes, sound)
+    save_model(Path(model_folder), "cherry", kept, results["best"], classes, sound, dataset.bits)
     for name, grader in kept.items():  # the saved methods must answer as the trained ones do
         saved = load_model(model_folder, name).method
         gaps = [
-            saved.examine(path).scores - grader.examine(path).scores for path in photos.path[:5]
+            saved.examine(path).scores - grader.examine(path).scores for path in photos.photo[:5]
         ]
         # Rounding can move a crop by a pixel, which shifts the better way's scores a little.
         assert np.abs(gaps).max() < (0.2 if name == "better" else 1e-3), f"{name} changed on export"
@@ -317,6 +341,9 @@ report.record(
     budget=budget,
     seed=seed,
     folds=len(splits),
+    learning=learning,
+    cost=cost,
+    doubtful=doubtful if dataset.origin == "own" else len(doubtful),
     chosen={name: own.idxmax() for name, own in searched.items()},
     photos=by_photo if dataset.origin == "own" else {},
 )

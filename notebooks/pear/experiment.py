@@ -37,7 +37,9 @@ background = "auto"  # "yes": find the fruit in each scan; "no": each scan is al
 model_folder = ""  # where to save the trained methods; empty: nowhere
 
 # %% tags=["hide-input"]
+from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -48,7 +50,7 @@ from sklearn.preprocessing import StandardScaler
 
 from fruitlib import report
 from fruitlib.data import evaluation_folds, grouped_folds, load, sound_class
-from fruitlib.errors import UsageError
+from fruitlib.errors import InputError, UsageError
 from fruitlib.model import Classifier, load_model, save_model
 from fruitlib.pear import paper
 from fruitlib.pear.bruise import BruiseMap, choose_bands
@@ -68,7 +70,7 @@ backbone = resnet.backbone(size)
 # %% [markdown]
 # ## The scans
 
-# %% tags=["answer"]
+# %% tags=["banner"]
 dataset = load(data, budget, seed, cubes=True)
 report.banner(dataset)
 
@@ -111,30 +113,36 @@ for note in notes:
 
 # %%
 def train_papers(rows: np.ndarray) -> dict[str, Inspector]:
-    stack = Stack.fit(lot.take(rows), y[rows])
+    start, stack = perf_counter(), Stack.fit(lot.take(rows), y[rows])
     inputs = paper.inputs(with_flips(describe(stack, lot.take(rows)), seed), backbone)
-    twice = np.tile(rows, 2)
-    graders = {
-        name: paper.train(name, X, y[twice], groups[twice], seed) for name, X in inputs.items()
-    }
+    twice, graders, preparing = np.tile(rows, 2), {}, perf_counter() - start
+    for name, X in inputs.items():
+        start, graders[name] = perf_counter(), paper.train(name, X, y[twice], groups[twice], seed)
+        seconds[name] = preparing + perf_counter() - start
     graders["resnet"] = NetworkClassifier.of(backbone, graders["resnet"].estimator)
     return {n: Inspector(n, lot.bands, lot.background, stack, g) for n, g in graders.items()}
 
 
-def train_linear(name: str, describer: BruiseMap | None, rows: np.ndarray) -> Inspector:
+def train_linear(name: str, rows: np.ndarray) -> Inspector:
+    start, some, is_sound = perf_counter(), lot.take(rows), fruit.label.to_numpy()[rows] == sound
     model = LogisticRegression(C=0.3, class_weight="balanced", max_iter=2000)
-    if describer is None:  # the classes may differ in a direction of very little variance
-        model = make_pipeline(StandardScaler(), model.set_params(C=30))
-    grader = Classifier.fit(model, describe(describer, lot.take(rows)), y[rows], len(classes))
-    return Inspector(name, lot.bands, lot.background, describer, grader)
+    if name == "spectrum":  # the classes may differ in a direction of very little variance
+        bruise, model = None, make_pipeline(StandardScaler(), model.set_params(C=30))
+    else:
+        bruise = BruiseMap.fit(some, is_sound)
+    if name == "four_bands":
+        bands = choose_bands(describe(bruise, some) @ np.linalg.inv(bruise.whitening), y[rows], 4)
+        bruise = BruiseMap.fit(some, is_sound, bands)
+    grader = Classifier.fit(model, describe(bruise, some), y[rows], len(classes))
+    seconds[name] = perf_counter() - start
+    return Inspector(name, lot.bands, lot.background, bruise, grader)
 
 
 def train(rows: np.ndarray) -> dict[str, Inspector]:
-    some, is_sound = lot.take(rows), fruit.label.to_numpy()[rows] == sound
-    full = BruiseMap.fit(some, is_sound)
-    bands = choose_bands(describe(full, some) @ np.linalg.inv(full.whitening), y[rows], 4)
-    maps = {"better": full, "four_bands": BruiseMap.fit(some, is_sound, bands), "spectrum": None}
-    return {name: train_linear(name, m, rows) for name, m in maps.items()} | train_papers(rows)
+    return {name: train_linear(name, rows) for name in LINEAR} | train_papers(rows)
+
+
+LINEAR, seconds = ("better", "four_bands", "spectrum"), {}
 
 
 # %%
@@ -168,7 +176,7 @@ validation = {
 # *Balanced accuracy* is the mean, over the classes, of the share of fruit graded correctly.
 # Brackets hold 95% intervals, found by resampling whole groups.
 
-# %% tags=["answer", "hide-input"]
+# %% tags=["hide-input"]
 tested = fruit.loc[scores["better"].index]
 decided = {name: s.idxmax(axis=1).to_numpy() for name, s in scores.items()}
 rival = max(["resnet", "svm", "knn"], key=validation.get)
@@ -200,8 +208,8 @@ report.confusion(
 )
 
 # %% [markdown]
-# The best method gave these fruit's true class its lowest scores. Look for wrong labels among
-# them. Below each fruit, in false colour, is the saved model's map of its suspect patches.
+# The best method gave these fruit's true class its lowest scores.
+# Below each fruit, in false colour, is the saved model's map of its suspect patches.
 
 # %% tags=["hide-input"]
 best = scores[results["best"]]
@@ -221,9 +229,35 @@ for images, texts in [(pictures, captions), (maps, ["its map"] * len(maps))]:
     report.gallery([(255 * image.clip(0, 1)).astype(np.uint8) for image in images], texts)
 
 # %% [markdown]
+# ## Labels that look wrong
+#
+# The best method was as sure of another class for these fruit as it usually is when it is right.
+
+# %% tags=["hide-input"]
+places = [f"{one.name}, fruit {one.place + 1}" for one in tested.itertuples()]
+doubtful = report.doubtful_labels(places, y[best.index], best.to_numpy(), classes)
+
+# %% [markdown]
+# ## Would more fruit help?
+#
+# The best of our three methods is trained again on a quarter and on a half of the groups, and
+# tested as before.
+
+
+# %% tags=["hide-input"]
+def decide(name: str, learn: np.ndarray, test: np.ndarray) -> np.ndarray:
+    return train_linear(name, learn).grade(lot.take(test)).argmax(axis=1)
+
+
+ours, training = max(LINEAR, key=validation.get), dict(seconds)
+numbers = scores[ours].to_numpy().argmax(axis=1)
+curve = report.learning_curve(fruit, splits, partial(decide, ours), numbers, seed)
+learning = report.more_data({ours: curve}, "balanced accuracy", "fruit")
+
+# %% [markdown]
 # ## Grading new scans
 #
-# `fruitlib run` saves all six methods beside its report. With that folder as `DIR`,
+# `fruitlib run` saves all six methods in the folder of its report. The command
 #
 # ```
 # fruitlib predict DIR SCANS --out grades.csv
@@ -231,6 +265,13 @@ for images, texts in [(pictures, captions), (maps, ["its map"] * len(maps))]:
 #
 # grades each fruit with the method that did best on validation data. Keep each raw scan's
 # references beside it.
+
+# %% tags=["hide-input"]
+try:
+    cost = report.costs(kept, [dataset.table.path[0]], training)
+except InputError as error:  # its references may be named in a table alone
+    cost = {}
+    report.say(f"New scans need references beside them, which the first of these lacks. {error}")
 
 # %%
 if model_folder:
@@ -248,6 +289,9 @@ report.record(
     budget=budget,
     seed=seed,
     folds=len(splits),
+    learning=learning,
+    cost=cost,
+    doubtful=doubtful if dataset.origin == "own" else len(doubtful),
     four_bands=few,
     fruit=each if dataset.origin != "simulated" else {},
 )

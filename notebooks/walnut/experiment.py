@@ -34,8 +34,10 @@ model_folder = ""  # where to save the trained methods; empty: nowhere
 
 # %% tags=["hide-input"]
 from collections import namedtuple
+from functools import partial
 from itertools import product
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -57,6 +59,7 @@ from fruitlib.data import (
 from fruitlib.data.checks import some
 from fruitlib.imaging import mark
 from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.spread import read_each
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut.inspector import Inspector, grading_features
 from fruitlib.walnut.tables import overlaps
@@ -67,7 +70,7 @@ report.start_page()
 # %% [markdown]
 # ## The photos
 
-# %% tags=["answer"]
+# %% tags=["banner"]
 dataset = load(data, budget, seed)
 report.banner(dataset)
 
@@ -89,9 +92,9 @@ def against_truth(view: View, truth: np.ndarray) -> Parts:
 
 def describe(photo: pd.Series) -> dict:
     try:
-        image, nut = read_nut(photo.path)
-    except InputError as error:
-        return {"empty" if isinstance(error, NoFruit) else "broken": str(error)}
+        image, nut = read_nut(photo.photo)
+    except NoFruit as error:
+        return {"empty": str(error)}
     truth = read_outlines(photo.outlines, kinds, nut.shape)
     seen = {name: against_truth(method(image, nut), truth) for name, method in METHODS.items()}
     largest = kinds[np.bincount(truth[truth > 0]).argmax() - 1] if truth.any() else "sound"
@@ -100,11 +103,7 @@ def describe(photo: pd.Series) -> dict:
 
 
 # %%
-described = Parallel(-1, prefer="threads")(
-    delayed(describe)(photo) for _, photo in dataset.table.iterrows()
-)
-if broken := [photo["broken"] for photo in described if "broken" in photo]:
-    raise InputError(f"{len(broken)} photo(s) cannot be read.\n" + "\n".join(broken[:20]))
+described = read_each(describe, (photo for _, photo in dataset.table.iterrows()))
 if all("empty" in photo for photo in described):
     raise InputError(described[0]["empty"])
 
@@ -137,7 +136,7 @@ report.table(photos.groupby("label").agg(photos=("name", "size"), fruit=("group"
 for note in notes:
     report.say(note)
 examples = photos.groupby("label").head(max(1, 4 // len(classes)))
-report.gallery([read_nut(path)[0] for path in examples.path], list(examples.label))
+report.gallery([read_nut(path)[0] for path in examples.photo], list(examples.label))
 
 # %% [markdown]
 # ## Training
@@ -261,26 +260,28 @@ def train(name: str, rows: np.ndarray) -> tuple[Inspector, float]:
 
 
 # %%
-def train_and_test(name: str, learn: np.ndarray, test: np.ndarray) -> tuple[Inspector, float, dict]:
-    inspector, validation = train(name, learn)
+def train_and_test(name: str, learn: np.ndarray, test: np.ndarray) -> tuple:
+    start, (inspector, validation) = perf_counter(), train(name, learn)
+    seconds = perf_counter() - start
     outcomes = {}
     for row in test:
         photo = parts[name][row]
         scores, chosen = inspector.inspect(photo.view)
         outcomes[row] = {
             "decided": scores.argmax(),
+            "scores": scores,
             "truth's score": scores[y[row]],
             "dice": dice(photo, chosen) if drawn[row] else np.nan,
             "chosen": chosen,
         }
-    return inspector, validation, outcomes
+    return inspector, validation, seconds, outcomes
 
 
 jobs = splits if len(splits) == 1 else [*splits, (np.arange(len(photos)), [])]
-kept, validation, outcome = {}, {}, {}
+kept, validation, seconds, outcome = {}, {}, {}, {}
 for name in METHODS:
     done = Parallel(-1, prefer="threads")(delayed(train_and_test)(name, *job) for job in jobs)
-    kept[name], validation[name], _ = done[-1]
+    kept[name], validation[name], seconds[name], _ = done[-1]
     outcome[name] = pd.concat(pd.DataFrame(o.values(), list(o)) for *_, o in done if o).sort_index()
 
 # %% [markdown] tags=["answer"]
@@ -289,7 +290,7 @@ for name in METHODS:
 # *Balanced accuracy* is the mean, over the classes, of the share of photos graded correctly.
 # Brackets hold 95% intervals, found by resampling whole fruit.
 
-# %% tags=["answer", "hide-input"]
+# %% tags=["hide-input"]
 tested = outcome["better"].index.to_numpy()
 names, boot = np.array(classes, object), report.Bootstrap(groups[tested], seed=seed)
 decided = {name: names[o.decided] for name, o in outcome.items()}
@@ -300,7 +301,7 @@ report.say(
     + (" The validation score is the mean of balanced accuracy and Dice score." if kinds else "")
 )
 
-# %% tags=["answer", "hide-input"]
+# %% tags=["hide-input"]
 overlap, dice_gain = {}, None
 if drawn[tested].any():
     each = {name: o.dice for name, o in outcome.items()}
@@ -335,13 +336,13 @@ if drawn[tested].any():
 report.confusion(photos.label[tested], decided, classes)
 
 # %% [markdown]
-# The photos below gave their true class the lowest score. Look for wrong labels among them.
+# The photos below gave their true class the lowest score.
 # Blue marks what the method took for a defect, and yellow is the given outline, if there is one.
 
 
 # %% tags=["hide-input"]
 def draw(name: str, row: int) -> np.ndarray:
-    image, nut = read_nut(photos.path[row])
+    image, nut = read_nut(photos.photo[row])
     found = parts[name][row].view.paint(outcome[name].chosen[row])
     marked = mark(image, found, read_outlines(photos.outlines[row], kinds, nut.shape))
     (top, left), (bottom, right) = np.percentile(np.argwhere(nut), [0, 100], axis=0).astype(int)
@@ -366,9 +367,36 @@ if overlap:
         report.gallery([draw(name, row) for row in spread], captions)
 
 # %% [markdown]
+# ## Labels that look wrong
+#
+# The best method was as sure of another class for these photos as it usually is when it is right.
+
+# %% tags=["hide-input"]
+best = np.vstack(outcome[results["best"]].scores)
+doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best, classes)
+
+# %% [markdown]
+# ## Would more photos help?
+#
+# Each method is trained again on a quarter and on a half of the fruit, and tested as before.
+
+
+# %% tags=["hide-input"]
+def decide(name: str, learn: np.ndarray, test: np.ndarray) -> list:
+    return [own["decided"] for own in train_and_test(name, learn, test)[-1].values()]
+
+
+order = list(dict.fromkeys([results["best"], *METHODS]))
+curves = Parallel(-1, prefer="threads")(
+    delayed(report.learning_curve)(photos, splits, partial(decide, n), outcome[n].decided, seed)
+    for n in order
+)
+learning = report.more_data(dict(zip(order, curves, strict=True)), "balanced accuracy", "photos")
+
+# %% [markdown]
 # ## Grading new photos
 #
-# `fruitlib run` saves both methods beside its report. With that folder as `DIR`,
+# `fruitlib run` saves both methods in the folder of its report. The command
 #
 # ```
 # fruitlib predict DIR PHOTOS --out grades.csv
@@ -377,9 +405,12 @@ if overlap:
 # grades new photos with the method that did best on validation data. Take them with the same
 # camera, light and background.
 
+# %% tags=["hide-input"]
+cost = report.costs(kept, list(photos.photo[:8]), seconds)
+
 # %%
 if model_folder:
-    save_model(Path(model_folder), "walnut", kept, results["best"], classes, sound)
+    save_model(Path(model_folder), "walnut", kept, results["best"], classes, sound, dataset.bits)
     for name, inspector in kept.items():  # the saved methods must answer as the trained ones do
         saved, views = load_model(model_folder, name).method, [p.view for p in parts[name][:8]]
         gaps = [saved.inspect(view)[0] - inspector.inspect(view)[0] for view in views]
@@ -395,6 +426,9 @@ report.record(
     budget=budget,
     seed=seed,
     folds=len(splits),
+    learning=learning,
+    cost=cost,
+    doubtful=doubtful if dataset.origin == "own" else len(doubtful),
     dice=overlap and {**overlap, "gain": dice_gain, "photos": drawn[tested].sum()},
     photos=by_photo if dataset.origin != "simulated" else {},
 )
