@@ -13,7 +13,8 @@ from fruitlib.cherry.network import train
 from fruitlib.cherry.photos import SIDE, read_prepared
 from fruitlib.imaging import jpeg
 from fruitlib.model import load_model, save_model
-from fruitlib.runner.predict import predict
+from fruitlib.runner.grades import write_grades
+from fruitlib.runner.predict import Job
 from fruitlib.simulate.cherry import CLASSES, grow, photograph
 
 PHOTOS = {640: 1200, 2046: 240}  # of each side; the paper's photos are 2046 wide
@@ -43,6 +44,10 @@ def with_tf_data(network: object, paths: list[Path]) -> np.ndarray:
     return network.predict(files.map(read, tf.data.AUTOTUNE).batch(32).prefetch(2), verbose=0)
 
 
+def predict(run: Path, folder: Path) -> None:
+    write_grades(Job.of(run, [folder], None, None, False, None), run / "grades.csv")
+
+
 def main(root: Path) -> None:
     folders = {side: write_photos(root / str(side), side) for side in PHOTOS}
     X = read_prepared([path for paths in folders.values() for path in paths[:12]])
@@ -63,7 +68,7 @@ def main(root: Path) -> None:
 
     for side, paths in folders.items():
         theirs = seconds(lambda paths=paths: with_tf_data(network, paths), 3)
-        ours = seconds(lambda side=side: predict(root, [root / str(side)], root / "grades.csv"), 3)
+        ours = seconds(lambda side=side: predict(root, root / str(side)), 3)
         with (root / "grades.csv").open() as file:
             labels = [row["label"] for row in csv.DictReader(file)]
         assert labels == [CLASSES[n] for n in with_tf_data(network, paths).argmax(axis=1)]

@@ -1,4 +1,15 @@
-from . import data, pear, report, simulate, walnut
+from . import blueberry, cherry, data, pear, report, simulate, walnut
 from .errors import InputError
+from .runner.predict import predict
 
-__all__ = ["InputError", "data", "pear", "report", "simulate", "walnut"]
+__all__ = [
+    "InputError",
+    "blueberry",
+    "cherry",
+    "data",
+    "pear",
+    "predict",
+    "report",
+    "simulate",
+    "walnut",
+]

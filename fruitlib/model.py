@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
 
+from fruitlib.data.images import Source
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import read_json, replacing, write_json
 from fruitlib.studies import STUDIES, Study
@@ -97,19 +97,23 @@ def least_sound(scores: np.ndarray, sound: int) -> np.ndarray:
 class Method(Protocol):
     """A trained method. Each study's module `inspector` has a `load` that undoes `save`."""
 
-    def examine(self, path: Path) -> Finding: ...
+    def examine(self, path: Source) -> Finding: ...
 
     def save(self, folder: Path) -> dict: ...
 
 
 @dataclass(frozen=True)
 class Model:
-    """A trained method, its classes in the order of its scores, and the one without defects."""
+    """A trained method, its classes in the order of its scores, and the one without defects.
+
+    16-bit photos are scaled by the `bits` of those that it learnt from or, if 0, each by its own.
+    """
 
     study: Study
     method: Method
     classes: list[str]
     sound: str | None
+    bits: int = 0
 
 
 def save_model(
@@ -119,6 +123,7 @@ def save_model(
     best: str,
     classes: list[str],
     sound: str | None,
+    bits: int = 0,
 ) -> None:
     """Write a model folder, whole or not at all. It may replace an earlier model, nothing else."""
     if folder.exists() and any(folder.iterdir()) and not (folder / "model.json").is_file():
@@ -127,12 +132,20 @@ def save_model(
         draft.mkdir()
         manifest = {"format": MODEL_FORMAT, "study": study, "classes": classes, "sound": sound}
         saved = {name: method.save(draft) for name, method in methods.items()}
-        write_json(draft / "model.json", {**manifest, "best": best, "methods": saved})
+        write_json(draft / "model.json", {**manifest, "bits": bits, "best": best, "methods": saved})
 
 
-def load_model(folder: str | Path, method: str | None = None) -> Model:
-    """Open the model of a run's folder, with the method named or the best on validation data."""
-    folder = Path(folder) / "model" if (Path(folder) / "model").is_dir() else Path(folder)
+def model_folder(run: str | Path) -> Path:
+    """The model's folder, given that or the run's."""
+    return Path(run, "model") if Path(run, "model").is_dir() else Path(run)
+
+
+def load_model(folder: str | Path, method: str | None = None, **settings: Any) -> Model:
+    """Open the model of a run's folder, with the method named or the best on validation data.
+
+    Any `settings` replace the method's saved ones.
+    """
+    folder = model_folder(folder)
     if not (folder / "model.json").is_file():
         raise InputError(f"{folder}: no model here. Give the folder that `fruitlib run` wrote.")
     try:
@@ -145,8 +158,9 @@ def load_model(folder: str | Path, method: str | None = None) -> Model:
         if not name.isidentifier():  # it becomes part of a path
             raise ValueError(name)
         study = STUDIES[manifest["study"]]
-        loaded = import_module(f"fruitlib.{study.name}.inspector").load(folder, name, methods[name])
-        return Model(study, loaded, manifest["classes"], manifest["sound"])
+        loaded = study.module("inspector").load(folder, name, methods[name] | settings)
+        bits = int(manifest.get("bits", 0))
+        return Model(study, loaded, manifest["classes"], manifest["sound"], bits)
     except InputError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower class

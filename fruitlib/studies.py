@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,6 +24,14 @@ class Study:
     weights: tuple[str, ...] = ()
     cubes: bool = False
     detects: bool = False
+
+    def module(self, name: str) -> ModuleType:
+        """One of the modules that every study has: `inspector` or `needs`."""
+        return import_module(f"fruitlib.{self.name}.{name}")
+
+    def vet(self, data: "Dataset", seed: int = 0) -> list[str]:
+        """Refuse data that the study could not learn from, and return notes on the rest."""
+        return self.module("needs").vet(data, seed)
 
     def specimens(self, budget: str, seed: int) -> "Dataset":
         """The study's simulated data set."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from fruitlib.blueberry.augment import GREY
 from fruitlib.blueberry.overlap import suppress
-from fruitlib.data.images import read_reduced
+from fruitlib.data.images import Source, decode
 from fruitlib.imaging import shrink
 from fruitlib.model import Finding, open_onnx
 
@@ -54,9 +54,9 @@ class Detector:
         scale = np.tile((sides or image.shape[1::-1]) / filled, 2)
         return Finding(found[kept, 4:], boxes=boxes[kept] * scale)
 
-    def examine(self, path: Path) -> Finding:
+    def examine(self, path: Source) -> Finding:
         """The fruit in the photo in a file."""
-        return self.detect(*read_reduced(path, self.size))
+        return self.detect(*decode(path, self.size, longer=True)[:2])
 
     def save(self, folder: Path) -> dict:
         """Write the network as ONNX, and return the settings that `load` needs."""

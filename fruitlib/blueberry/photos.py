@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.data.boxes import class_names, read_boxes
-from fruitlib.data.checks import plain, some
+from fruitlib.data.boxes import read_labels
+from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.images import read_each, read_reduced
+from fruitlib.data.images import read_shrunk
 from fruitlib.data.public import PUBLIC
 from fruitlib.data.splits import three_way
 from fruitlib.errors import InputError
-from fruitlib.imaging import shrink
+from fruitlib.spread import read_each
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,26 @@ class Orchard:
         """The photos of some of "train", "val" and "test"."""
         return np.flatnonzero(self.table.split.isin(splits))
 
+    def counts(self) -> pd.DataFrame:
+        """Each split's photos, and its boxes of each class."""
+        names = ["photos", *(f"boxes: {name}" for name in self.classes)]
+        each = pd.DataFrame(
+            np.c_[np.ones(len(self.boxes), int), _by_class(self.boxes, self.classes)]
+        )
+        sums = each.groupby(self.table.split).sum().loc[["train", "val", "test"]]
+        return sums.T.set_axis(names).rename_axis(columns=None)
+
     def photos(self, rows: np.ndarray, side: int) -> list[Boxed]:
         """Some photos, reduced to a longer side of `side`, with their boxes in those pixels."""
+        images = read_each(partial(read_shrunk, side=side), self.table.photo[rows])
+        return [
+            Boxed(image, self.boxes[row] * np.array([*image.shape[1::-1] * 2, 1], "f4"))
+            for row, image in zip(rows, images, strict=True)
+        ]
 
-        def read(row: int) -> Boxed:
-            image = shrink(read_reduced(self.table.path[row], side)[0], side)
-            return Boxed(image, self.boxes[row] * np.array([*image.shape[1::-1] * 2, 1], "f4"))
 
-        return read_each(read, rows)
+def _by_class(boxes: Sequence[np.ndarray], classes: Sequence[str]) -> np.ndarray:
+    return np.array([np.bincount(own[:, 4].astype(int), minlength=len(classes)) for own in boxes])
 
 
 def fruit_sides(photos: Sequence[Boxed], size: int) -> np.ndarray:
@@ -57,17 +69,14 @@ def input_size(photos: Sequence[Boxed]) -> int:
 
 def read_orchard(data: Dataset, seed: int = 0) -> Orchard:
     """Read a data set's labels, and split it if it is not split yet."""
-    table, notes, names = data.table, list(data.notes), _names(data)
-    boxes = read_each(lambda file: read_boxes(file, names), table.boxes)
-    if not names:
-        notes.append("No data.yaml or classes.txt names the classes, so they go by their numbers.")
-        names = [str(n) for n in range(int(np.concatenate(boxes)[:, 4].max(initial=0)) + 1)]
-    number, merged = pd.factorize(np.array([plain(name) for name in names], object))
-    if len(merged) < len(names):
-        notes.append(f"Classes of one name are one class: {some(map(repr, names))}.")
-    classes = [names[list(number).index(kind)].strip() for kind in range(len(merged))]
-    for own in boxes:
-        own[:, 4] = number[own[:, 4].astype(int)]
+    table = data.table
+    if (table.boxes == "").all():
+        raise InputError(
+            f"{data.name}: no boxes found. Give it YOLO, Pascal VOC, COCO or Labelme labels."
+        )
+    names = PUBLIC[data.name].classes if data.origin == "public" else ()
+    boxes, classes, said = read_labels(table, names)
+    notes = [*data.notes, *said]
 
     versions = pd.Series([own.round(3).tobytes() for own in boxes]).groupby(table.digest)
     torn, bare = versions.transform("nunique") > 1, np.array([not len(own) for own in boxes])
@@ -81,23 +90,5 @@ def read_orchard(data: Dataset, seed: int = 0) -> Orchard:
     if torn.all():
         raise InputError(f"{data.name}: no usable photo is left. {' '.join(notes)}")
     table, boxes = table[~torn].reset_index(drop=True), list(compress(boxes, ~torn))
-    counts = np.array([np.bincount(own[:, 4].astype(int), minlength=len(classes)) for own in boxes])
-    split, said = three_way(table, counts, seed)
+    split, said = three_way(table, _by_class(boxes, classes), seed)
     return Orchard(table.assign(split=split), boxes, classes, notes + said)
-
-
-def _names(data: Dataset) -> list[str]:
-    if not (folders := {Path(file).parent: Path(file) for file in data.table.boxes if file}):
-        raise InputError(
-            f"{data.name}: no YOLO labels found, and no other format is read. Put a .txt file for "
-            "each photo beside it, or in a folder labels/ beside images/."
-        )
-    if data.origin == "public":
-        return list(PUBLIC[data.name].classes)
-    first, *others = sorted({tuple(class_names(file)) for file in folders.values()} - {()}) or [()]
-    if others:
-        raise InputError(
-            f"{data.name}: one folder lists the classes {some(first)}, and another "
-            f"{some(others[0])}. Keep one list."
-        )
-    return list(first)

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from fruitlib.data.images import Source
 from fruitlib.model import Classifier, Finding
 from fruitlib.pear.bruise import BruiseMap, whole_spectrum
 from fruitlib.pear.correction import Corrected
@@ -41,9 +42,9 @@ class Inspector:
         X = describe(self.describer, fruit)
         return self.grader(enlarged(X, self.grader.width) if self.method == "resnet" else flat(X))
 
-    def examine(self, path: Path) -> Finding:
+    def examine(self, path: Source) -> Finding:
         """Grade the fruit of the scan in a file, with the references that lie beside it."""
-        scan = Corrected(path, None, None)
+        scan = Corrected(Path(path), None, None)
         picture = overview(scan)
         fruit, defects = (
             cut_out(scan, picture, self.bands, self.background),

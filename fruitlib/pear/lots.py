@@ -1,7 +1,9 @@
 """All the fruit of many scans, with a table that says where each came from."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from fruitlib.data.cubes import CubeLike
 from fruitlib.errors import InputError
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, find_fruit, overview
+from fruitlib.spread import read_each
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,24 @@ def gather(
 
     The first scan sets the bands. Every scan that cannot be used is named, and none is skipped.
     """
-    fruit, rows, masked, errors, bands = [], [], [], [], None
-    for row, references in zip(scans.to_dict("records"), cubes, strict=True):
-        try:
-            scan = Corrected(*references)
-            bands = bands or Bands.of(scan)
-            found = cut_out(scan, overview(scan), bands, background)
-        except InputError as error:
-            errors.append(str(error))
-            continue
-        fruit += found
-        rows += [row | {"place": place} for place in range(len(found))]
-        masked.append(np.isnan(scan.sample).mean())
-    if errors or bands is None:
-        raise InputError(f"{len(errors)} scan(s) cannot be used.\n" + "\n".join(errors[:20]))
-    return Lot(fruit, pd.DataFrame(rows), bands, background, float(np.mean(masked)))
+    cubes, tried = iter(cubes), []
+    for references in cubes:
+        tried.append(references)
+        with suppress(InputError):  # it is named below, with the others
+            bands = Bands.of(Corrected(*references))
+            break
+
+    def cut(references: tuple) -> tuple[list[Fruit], float]:
+        scan = Corrected(*references)
+        return cut_out(scan, overview(scan), bands, background), np.isnan(scan.sample).mean()
+
+    found, masked = zip(*read_each(cut, chain(tried, cubes)), strict=True)
+    rows = [
+        row | {"place": place}
+        for row, own in zip(scans.to_dict("records"), found, strict=True)
+        for place in range(len(own))
+    ]
+    return Lot(list(chain(*found)), pd.DataFrame(rows), bands, background, float(np.mean(masked)))
 
 
 def read_lot(data: Dataset, background: bool | None = None) -> Lot:

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,9 @@ from fruitlib.errors import BuildError, InputError, UsageError
 from fruitlib.parameters import BUDGETS
 from fruitlib.pretrained.weights import WEIGHTS, fetch_weights
 from fruitlib.studies import STUDIES
+
+DATA = "a folder, an index table or a built-in set"
+CLUSTER = "a Dask scheduler whose workers see the same files"
 
 
 def book(args: argparse.Namespace) -> None:
@@ -35,21 +39,38 @@ def fetch_sets(args: argparse.Namespace) -> None:
         print(f"{name}: {where}\n  {(PUBLIC | WEIGHTS)[name].credit}")
 
 
+def check(args: argparse.Namespace) -> None:
+    from fruitlib.runner.check import check, write_index, write_sheet
+
+    print(checked := check(args.data), flush=True)
+    if args.index:
+        write_index(checked.data, args.index)
+        print(f"The table is at {args.index}. Edit it, and give it to `fruitlib run` as --data.")
+    if args.out:
+        write_sheet(checked, args.out)
+        print(f"The contact sheet is at {args.out}")
+    if not checked.fits:
+        raise InputError("No study can learn from this data as it is.")
+
+
 def run(args: argparse.Namespace) -> None:
     from fruitlib.runner.run import run
+    from fruitlib.spread import SCHEDULER
 
     print(f"Running the {args.study} study on {args.data}", file=sys.stderr)
+    if args.scheduler:
+        os.environ[SCHEDULER] = args.scheduler
     settings = {"budget": args.budget, "seed": args.seed, **dict(args.p)}
     results = run(args.study, args.data, args.out, settings)
     print(f"{results['summary']}\nThe report is at {args.out / 'report.html'}")
 
 
 def predict(args: argparse.Namespace) -> None:
-    from fruitlib.runner.predict import predict
+    from fruitlib.runner.grades import write_grades
+    from fruitlib.runner.predict import Job
 
-    rows, failed = predict(
-        args.run, args.inputs, args.out, args.method, args.draw, args.by_folder, args.min_score
-    )
+    job = Job.of(args.run, args.inputs, args.method, args.min_score, args.by_folder, args.draw)
+    rows, failed = write_grades(job, args.out, args.scheduler)
     print(f"Wrote {rows} row(s) to {args.out}")
     if failed:
         raise InputError(f"{failed} of {rows} could not be graded. See the column 'error'.")
@@ -75,9 +96,15 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.set_defaults(command=fetch_sets)
 
+    sub = commands.add_parser("check", help="say what a data set holds, and which studies fit it")
+    sub.add_argument("data", metavar="DATA", help=DATA)
+    sub.add_argument("--out", type=Path, metavar="FILE.html", help="write a contact sheet")
+    sub.add_argument("--index", type=Path, metavar="FILE.csv", help="write a table to edit")
+    sub.set_defaults(command=check)
+
     sub = commands.add_parser("run", help="train and test a study's methods, and write a report")
     sub.add_argument("study", choices=STUDIES)
-    sub.add_argument("--data", required=True, help="a folder, an index table or a built-in set")
+    sub.add_argument("--data", required=True, help=DATA)
     sub.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
     sub.add_argument("--budget", choices=BUDGETS, default="full", help="default: full")
     sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -85,6 +112,7 @@ def parser() -> argparse.ArgumentParser:
         "-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
         help="set a parameter of the experiment notebook",
     )  # fmt: skip
+    sub.add_argument("--scheduler", metavar="ADDRESS", help=CLUSTER)
     sub.set_defaults(command=run)
 
     sub = commands.add_parser("predict", help="grade new photos or scans with the model of a run")
@@ -98,6 +126,7 @@ def parser() -> argparse.ArgumentParser:
         "--min-score", type=float, metavar="X",
         help="a detector's least score; default: the best on validation data",
     )  # fmt: skip
+    sub.add_argument("--scheduler", metavar="ADDRESS", help=CLUSTER)
     sub.set_defaults(command=predict)
     return top
 

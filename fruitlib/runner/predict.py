@@ -1,120 +1,178 @@
-"""``fruitlib predict``: grades for new photos. It imports nothing that only training needs."""
+"""Grades for new photos and scans. This imports nothing that only training needs."""
 
-import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import groupby, islice, tee
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
-from tqdm import tqdm
 
 from fruitlib.data.envi_files import find_cubes
-from fruitlib.data.images import find_images, read_image
+from fruitlib.data.images import Photo, find_images, read_image
 from fruitlib.errors import InputError, UsageError
-from fruitlib.files import replacing
+from fruitlib.files import stamp
 from fruitlib.imaging import jpeg, label_boxes, mark
-from fruitlib.model import Finding, Model, least_sound, load_model
+from fruitlib.model import Finding, Model, least_sound, load_model, model_folder
+from fruitlib.spread import attempts
 
-HEADER, BOX = ["file", "label", "score", "error"], ["x0", "y0", "x1", "y1"]
 
+class Row(NamedTuple):
+    """A fruit's grade, with its box if a file can hold several, or the reason why it has none."""
 
-class Grade(NamedTuple):
-    """A file's or a folder's scores (fruit, classes) and boxes, or why it has none."""
-
-    path: Path
-    scores: np.ndarray | None
+    file: Path
+    label: str | None = None
+    score: float | None = None
     error: str = ""
-    boxes: np.ndarray | None = None
+    x0: int | None = None
+    y0: int | None = None
+    x1: int | None = None
+    y1: int | None = None
 
 
 def predict(
-    run: Path,
-    inputs: Sequence[Path],
-    out: Path,
+    run: str | Path,
+    *inputs: str | Path,
     method: str | None = None,
-    draw: Path | None = None,
-    by_folder: bool = False,
     min_score: float | None = None,
-) -> tuple[int, int]:
-    """Write a row for each fruit, or each folder. Returns how many rows, and how many failed."""
-    model = load_model(run, method)
-    if by_folder and model.study.detects:
-        raise UsageError("This model finds several fruit in a photo. Leave out --by-folder.")
-    if min_score is not None:
-        if not model.study.detects or not 0 <= min_score <= 1:
+    by_folder: bool = False,
+    draw: str | Path | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Row]:
+    """Grade files and folders with the model of a run, on all cores and in bounded memory.
+
+    Parameters
+    ----------
+    run : path
+        The folder that ``fruitlib run`` wrote.
+    *inputs : path
+        Photos or scans, or folders of them.
+    method, min_score, by_folder, draw, scheduler
+        As the options of ``fruitlib predict``.
+
+    Returns
+    -------
+    iterator of Row
+        Named tuples of `file`, `label`, `score`, `error` and `x0`, `y0`, `x1`, `y1`, each as soon
+        as it is ready. A file that cannot be graded gives a row with an `error`.
+    """
+    job = Job.of(run, inputs, method, min_score, by_folder, draw)
+    return (row for rows in job.results(scheduler) for row in rows)
+
+
+@dataclass(frozen=True)
+class Grading:
+    """How to grade. It is small, so that workers get it and each open the model themselves."""
+
+    folder: Path
+    version: str  # of the model's files, which a later run may replace
+    method: str | None
+    min_score: float | None
+    draw: Path | None
+    digits: int
+
+    def __call__(self, views: list[tuple[int, Path]]) -> Finding:
+        """The finding for one numbered file, or for several views of one fruit."""
+        model, findings = self.model(), []
+        for number, path in views:
+            photo = Photo(str(path), model.bits)
+            findings.append(found := model.method.examine(photo))
+            if self.draw:  # numbered, since photos in different folders can share a name
+                drawing = self.draw / f"{number:0{self.digits}} {path.stem}.jpg"
+                drawing.write_bytes(jpeg(picture(photo, found, model.classes)))
+            findings[-1] = Finding(found.scores, boxes=found.boxes)
+        return join_views(findings, model) if findings[1:] else findings[0]
+
+    def model(self) -> Model:
+        return _open(self.folder, self.method, self.min_score, self.version)
+
+
+@lru_cache(1)
+def _open(folder: Path, method: str | None, min_score: float | None, _version: str) -> Model:
+    return load_model(folder, method, **({} if min_score is None else {"min_score": min_score}))
+
+
+@dataclass(frozen=True)
+class Job:
+    """A checked request to grade some inputs."""
+
+    grading: Grading
+    inputs: list[Path]
+    by_folder: bool
+    count: int = 0  # of files or, `by_folder`, of folders
+
+    @classmethod
+    def of(
+        cls, run: str | Path, inputs: Iterable[str | Path], method: str | None,
+        min_score: float | None, by_folder: bool, draw: str | Path | None,
+    ) -> "Job":  # fmt: skip
+        folder, paths = model_folder(run).absolute(), list(dict.fromkeys(map(Path, inputs)))
+        drawings = Path(draw).absolute() if draw else None
+        grading = Grading(folder, stamp(folder.glob("*")), method, min_score, drawings, 0)
+        study = grading.model().study
+        if by_folder and study.detects:
+            raise UsageError("This model finds several fruit in a photo. Leave out --by-folder.")
+        if min_score is not None and not (study.detects and 0 <= min_score <= 1):
             raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
-        model = replace(model, method=replace(model.method, min_score=min_score))  # type: ignore
-    find = find_cubes if model.study.cubes else find_images
-    boxed = (model.study.cubes or model.study.detects) and not by_folder
-    files = [file for path in inputs for file in (find(path) if path.is_dir() else [path])]
-    if not files:
-        raise InputError(f"Nothing to grade in {', '.join(map(str, inputs))}.")
-    _protect(inputs, out, draw)
-    if by_folder:
-        files.sort(key=lambda file: file.parent)
+        if by_folder:  # the views of a folder must follow each other
+            paths.sort(key=lambda path: path if path.is_dir() else path.parent)
+        job = cls(grading, paths, by_folder)
+        count = files = 0
+        for _, views in job.units():
+            count, files = count + 1, files + len(views)
+        if not count:
+            raise InputError(f"Nothing to grade in {', '.join(map(str, paths))}.")
+        if drawings:
+            _make_apart(drawings, paths)
+        return replace(job, grading=replace(grading, digits=len(str(files))), count=count)
 
-    def grade(number: int, path: Path) -> Grade:
-        try:
-            found = model.method.examine(path)
-        except InputError as error:
-            return Grade(path, None, str(error))
-        if draw:  # numbered, since photos in different folders can share a name
-            drawing = draw / f"{number:0{len(str(len(files)))}} {path.stem}.jpg"
-            drawing.write_bytes(jpeg(picture(path, found, model.classes)))
-        return Grade(path, found.scores, boxes=found.boxes)
+    @property
+    def boxed(self) -> bool:
+        """Whether its rows have boxes."""
+        study = self.grading.model().study
+        return (study.cubes or study.detects) and not self.by_folder
 
-    jobs = (delayed(grade)(*job) for job in enumerate(files, 1))
-    graded = Parallel(-1, prefer="threads", return_as="generator")(jobs)
-    grades: Iterable[Grade] = tqdm(graded, total=len(files), unit="file", delay=1, disable=None)
-    rows = failed = 0
-    with (
-        replacing(out) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(HEADER + BOX * boxed)
-        for path, scores, error, boxes in join_views(grades, model) if by_folder else grades:
-            if scores is None or not len(scores):  # a photo without fruit still gets its row
-                scores = boxes = None
-            for number, own in enumerate([None] if scores is None else scores):
-                cells = (
-                    ["", ""] if own is None else [model.classes[own.argmax()], f"{own.max():.4f}"]
-                )
-                box = (
-                    [""] * len(BOX) * boxed
-                    if boxes is None
-                    else boxes[number].round().astype(int).tolist()
-                )
-                writer.writerow([*map(as_text, [str(path), *cells, error]), *box])
-                rows, failed = rows + 1, failed + bool(error)
-    return rows, failed
+    def units(self) -> Iterator[tuple[Path, list[tuple[int, Path]]]]:
+        """What gets rows of its own, a file or a folder, each with its numbered files."""
+        find = find_cubes if self.grading.model().study.cubes else find_images
+        files = (file for own in self.inputs for file in (find(own) if own.is_dir() else [own]))
+        runs = groupby(enumerate(files, 1), lambda f: f[1].parent if self.by_folder else f[1])
+        return ((name, [(number, file.absolute()) for number, file in own]) for name, own in runs)
+
+    def results(self, scheduler: str | None, skip: int = 0) -> Iterator[list[Row]]:
+        """The rows of each unit after the first `skip`."""
+        classes, boxed = self.grading.model().classes, self.boxed
+        ahead, behind = tee(islice(self.units(), skip, None))
+        findings = attempts(self.grading, (views for _, views in ahead), scheduler)
+        for found, (name, _) in zip(findings, behind, strict=True):
+            if isinstance(found, InputError):
+                yield [Row(name, error=str(found))]
+            elif self.by_folder and len(found.scores) > 1:
+                yield [Row(name, error="A scan holds several fruit. Leave out --by-folder.")]
+            else:
+                boxes: Any = found.boxes.round().astype(int).tolist() if boxed else [[]]
+                yield [
+                    Row(name, classes[scores.argmax()], float(scores.max()), "", *box)
+                    for scores, box in zip(found.scores, boxes, strict=True)
+                ] or [Row(name)]  # a photo without fruit still gets its row
 
 
-def join_views(grades: Iterable[Grade], model: Model) -> Iterator[Grade]:
-    """One grade for each folder of views.
+def join_views(views: Sequence[Finding], model: Model) -> Finding:
+    """One finding for the views of a fruit, unless one of them holds several fruit.
 
     A defect may show in one view only, so the view that looks least sound decides. Without a sound
-    class the scores are averaged. A view that failed could hide the defect, so it fails the folder.
+    class the scores are averaged.
     """
-    for folder, own in groupby(grades, lambda grade: grade.path.parent):
-        views = list(own)
-        if errors := [view.error for view in views if view.error]:
-            yield Grade(folder, None, " ".join(errors))
-            continue
-        scores = np.vstack([view.scores for view in views if view.scores is not None])
-        if len(scores) > len(views):
-            yield Grade(folder, None, "A scan holds several fruit. Leave out --by-folder.")
-        elif model.sound is None:
-            yield Grade(folder, scores.mean(axis=0, keepdims=True))
-        else:
-            yield Grade(folder, least_sound(scores, model.classes.index(model.sound))[None])
+    scores = np.vstack([view.scores for view in views])
+    if len(scores) > len(views):
+        return Finding(scores)
+    if model.sound is None:
+        return Finding(scores.mean(axis=0, keepdims=True))
+    return Finding(least_sound(scores, model.classes.index(model.sound))[None])
 
 
-def picture(path: Path, found: Finding, classes: Sequence[str]) -> np.ndarray:
+def picture(path: Photo, found: Finding, classes: Sequence[str]) -> np.ndarray:
     """A finding drawn: its defects tinted, or else each fruit named on the photo."""
     if found.image is not None:
         return mark(found.image, found.defects)
@@ -128,23 +186,10 @@ def picture(path: Path, found: Finding, classes: Sequence[str]) -> np.ndarray:
     return label_boxes(photo, boxes, kinds, texts)
 
 
-def as_text(cell: str) -> str:
-    """A cell that a spreadsheet will not run as a formula."""
-    formula = cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return "'" + cell if formula and not re.fullmatch(r"[+-]\d+(\.\d+)?", cell) else cell
-
-
-def _protect(inputs: Sequence[Path], out: Path, draw: Path | None) -> None:
-    """Refuse to write over, or among, the user's own files."""
-    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
-    if out.is_file() and out.stat().st_size:
-        with out.open("rb") as file:
-            if not file.readline(100).startswith(",".join(HEADER).encode()):
-                raise InputError(f"{out} is not a table of grades. Give --out another name.")
-    if draw:
-        folders = [path.resolve() for path in inputs if path.is_dir()]
-        beside = {path.resolve().parent for path in inputs if not path.is_dir()}
-        if draw.resolve() in beside or any(map(draw.resolve().is_relative_to, folders)):
-            raise InputError(f"{draw} is among the photos. Give --draw a folder outside them.")
-        draw.mkdir(parents=True, exist_ok=True)
+def _make_apart(draw: Path, inputs: Sequence[Path]) -> None:
+    """Make the folder for drawings, but never among the user's own photos."""
+    folders = [path.resolve() for path in inputs if path.is_dir()]
+    beside = {path.resolve().parent for path in inputs if not path.is_dir()}
+    if draw.resolve() in beside or any(map(draw.resolve().is_relative_to, folders)):
+        raise InputError(f"{draw} is among the photos. Give --draw a folder outside them.")
+    draw.mkdir(parents=True, exist_ok=True)

@@ -1,17 +1,22 @@
 """``fruitlib run``: a study's experiment on one data set."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell, new_notebook
 
 from fruitlib import parameters
-from fruitlib.data import PUBLIC, load
+from fruitlib.data import PUBLIC, Dataset, load
 from fruitlib.errors import InputError, UsageError
-from fruitlib.files import SOURCES, read_json, remove, write_json
+from fruitlib.files import read_json, remove, write_json
+from fruitlib.report.html import document
 from fruitlib.report.results import RESULTS_FORMAT, take_results
 from fruitlib.runner.notebook import NOTEBOOKS, declared, execute, fingerprint
 from fruitlib.runner.workspace import claim
@@ -35,6 +40,8 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
     dataset = load(
         data, values["budget"], values["seed"], STUDIES[study].cubes, STUDIES[study].detects
     )
+    with _explained(dataset):
+        STUDIES[study].vet(dataset, values["seed"])
     values |= {"data": data if built_in else str(Path(data).expanduser().resolve())}
     key = fingerprint(script, values | {"content": dataset.digest()})
 
@@ -42,13 +49,11 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
         done = out / "results.json"
         if all((out / name).exists() for name in PRODUCTS) and read_json(done).get("key") == key:
             return read_json(done)
-        try:
+        with _explained(dataset):
             notebook = execute(script, values | {"model_folder": "model"}, work)
-        except InputError as refusal:  # what was left out may be why too little remains
-            raise type(refusal)("\n".join([str(refusal), *dataset.notes])) from None
         results = {"format": RESULTS_FORMAT, "study": study, "key": key, **take_results(notebook)}
         nbformat.write(notebook, work / "experiment.ipynb")
-        (work / "report.html").write_text(report(notebook), encoding="utf-8")
+        (work / "report.html").write_text(report(notebook, out), encoding="utf-8")
         write_json(work / "results.json", results)
         for name in reversed(PRODUCTS):
             remove(out / name)
@@ -57,19 +62,29 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
     return results
 
 
-def report(notebook: NotebookNode) -> str:
-    """One self-contained page: the cells tagged "answer" first, and no code."""
-    title, *cells = notebook.cells
-    cells = [cell for cell in cells if "book-only" not in cell.metadata.get("tags", [])]
-    cells.sort(key=lambda cell: "answer" not in cell.metadata.get("tags", []))
+@contextmanager
+def _explained(dataset: Dataset) -> Iterator[None]:
+    """Add a data set's notes to a refusal, as what was left out may be why too little remains."""
+    try:
+        yield
+    except InputError as refusal:
+        raise type(refusal)("\n".join([str(refusal), *dataset.notes])) from None
+
+
+def report(notebook: NotebookNode, out: Path) -> str:
+    """One self-contained page without code. It starts at the cell tagged "answer"."""
+    title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
+    tags = [cell.metadata.get("tags", []) for cell in cells]
+    banner, answer = (
+        next(n for n, own in enumerate(tags) if t in own) for t in ("banner", "answer")
+    )
+    title.source, _, methods = title.source.partition("\n")
+    cells = [title, cells[banner], *cells[answer:], new_markdown_cell(f"## The methods\n{methods}"),
+             *cells[:banner], *cells[banner + 1 : answer]]  # fmt: skip
     exporter = HTMLExporter(
         template_name="basic", exclude_input=True, exclude_output_prompt=True,
         exclude_input_prompt=True, exclude_anchor_links=True,
     )  # fmt: skip
-    body, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(cells=[title, *cells]))
-    style = (SOURCES / "book" / "_static" / "fruit.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Inspection report</title>'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<style>{style}</style><body class="report">{body}</body></html>'
-    )
+    body, _ = exporter.from_notebook_node(new_notebook(cells=cells))
+    command = f"fruitlib predict {escape(shlex.quote(str(out)))} "
+    return document("Inspection report", body.replace("fruitlib predict DIR ", command))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from fruitlib.data.images import is_clutter
 from fruitlib.errors import InputError
+from fruitlib.files import is_clutter
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fruitlib.data.images import Source
 from fruitlib.model import Classifier, Finding
 from fruitlib.walnut.views import METHODS, View, read_nut
 
@@ -43,7 +44,7 @@ class Inspector:
             parts = view.select(1 - chances[:, 0], self.cut, self.sigma)
         return self.grader(grading_features(view, chances)[None])[0], parts
 
-    def examine(self, path: Path) -> Finding:
+    def examine(self, path: Source) -> Finding:
         """Inspect the photo in a file."""
         image, nut = read_nut(path)
         view = METHODS[self.method](image, nut)

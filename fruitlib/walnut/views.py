@@ -4,12 +4,11 @@ Both methods cut a nut into *parts*: the paper into dark regions, the better way
 A view describes each part, for learning from outlines, and the whole nut, for grading it.
 """
 
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from fruitlib.data.images import read_image
+from fruitlib.data.images import Source, read_shrunk
 from fruitlib.errors import InputError
 from fruitlib.imaging import shrink
 from fruitlib.walnut import shell
@@ -24,9 +23,9 @@ class NoFruit(InputError):
     """A photo shows only background."""
 
 
-def read_nut(path: str | Path) -> tuple[np.ndarray, np.ndarray]:
+def read_nut(path: Source) -> tuple[np.ndarray, np.ndarray]:
     """A photo at its working size, and the mask of its nut."""
-    image = shrink(read_image(path), MAX_SIDE)
+    image = read_shrunk(path, MAX_SIDE)
     nut = find_nut(image)
     if not nut.any():
         raise NoFruit(f"{path}: no fruit found. Show one whole fruit on a plain background.")

@@ -1,17 +1,25 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
+from itertools import islice
+from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 
+from fruitlib import predict
 from fruitlib.data import read_image
 from fruitlib.data.outlines import write_outlines
-from fruitlib.model import Model
+from fruitlib.files import as_text
+from fruitlib.model import Finding, Model
+from fruitlib.runner import run as runner
 from fruitlib.runner.cli import main
-from fruitlib.runner.predict import Grade, as_text, join_views
+from fruitlib.runner.predict import Job, join_views
 from fruitlib.simulate.walnut import KINDS
 
 CRACK = "=裂缝<b>"
@@ -146,12 +154,107 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("sound", "expected"), [("good", [0.7, 0.3]), (None, [0.3, 0.7])])
-def test_one_damaged_view_decides_a_folder(tmp_path, sound, expected):
-    views = [Grade(tmp_path / "x.jpg", np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
-    [joined] = join_views(views, Model(None, None, ["crack", "good"], sound))
+def test_one_damaged_view_decides_a_folder(sound, expected):
+    views = [Finding(np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
+    joined = join_views(views, Model(None, None, ["crack", "good"], sound))
     assert joined.scores[0] == pytest.approx(expected)
 
 
 def test_formulas_become_text_and_numbers_stay():
     cells = ["=1+1", "@a", "-1+1", "-1", "10", "NA"]
     assert list(map(as_text, cells)) == ["'=1+1", "'@a", "'-1+1", "-1", "10", "NA"]
+
+
+def test_the_report_answers_first_and_gives_the_command(trained):
+    report = (trained / "report.html").read_text(encoding="utf-8")
+    parts = ["did best on validation", "go wrong", "look wrong", "more photos help"]
+    places = [report.index(part) for part in [*parts, f"predict {trained} ", "The methods"]]
+    assert places == sorted(places)
+
+
+def test_python_gives_the_commands_rows(trained, photos, tmp_path):
+    fruitlib("predict", trained, photos, "--out", tmp_path / "a.csv")
+    rows = [[str(r.file), as_text(r.label or ""), r.error] for r in predict(trained, photos)]
+    assert rows == [[r["file"], r["label"], r["error"]] for r in grades(tmp_path / "a.csv")]
+    assert len(rows) == 17
+
+
+@pytest.mark.parametrize(("touched", "graded"), [(False, 5), (True, 8)])
+def test_a_stopped_predict_resumes_unless_a_photo_changed(
+    trained, photos, tmp_path, monkeypatch, touched, graded
+):
+    new = shutil.copytree(photos / CRACK, tmp_path / "new")
+    words, results, seen = ["predict", trained, new, "--out"], Job.results, []
+    assert fruitlib(*words, tmp_path / "whole.csv") == 0
+
+    def stopping(*arguments):
+        for rows in results(*arguments):
+            seen.append(rows)
+            if len(seen) == 4:
+                raise KeyboardInterrupt
+            yield rows
+
+    monkeypatch.setattr(Job, "results", stopping)
+    assert fruitlib(*words, new / "a.csv") == 1
+    assert [len(grades(file)) for file in new.glob("a.csv*")] == [3]
+    assert not (new / "a.csv").exists()
+    if touched:
+        os.utime(new / "0.jpg", (0, 0))
+    assert fruitlib(*words, new / "a.csv") == 0
+    assert len(seen) - 4 == graded
+    assert [grades(file) for file in new.glob("a.csv*")] == [grades(tmp_path / "whole.csv")]
+
+
+def test_a_killed_run_leaves_no_result_and_the_same_command_finishes(photos, tmp_path):
+    words = ["run", "walnut", "--data", photos, "--out", tmp_path, "--budget", "quick"]
+    with subprocess.Popen([sys.executable, "-m", "fruitlib", *words]) as process:
+        while process.poll() is None and not any(tmp_path.glob(".fruitlib-run/*model*")):
+            time.sleep(0.01)
+        process.kill()
+    assert [path.name for path in tmp_path.iterdir()] == [".fruitlib-run"]
+    assert fruitlib("predict", tmp_path, photos, "--out", tmp_path.parent / "none.csv") == 1
+    assert run(photos, tmp_path) == 0
+    assert next(predict(tmp_path, photos / "good/0.jpg")).label == "good"
+
+
+@pytest.mark.parametrize("step", range(4))
+def test_a_run_stopped_while_it_moves_its_products_has_no_results(
+    trained, photos, tmp_path, monkeypatch, step
+):
+    out, replace = shutil.copytree(trained, tmp_path / "out"), Path.replace
+    shutil.copytree(trained / "model", out / ".fruitlib-run/model")
+    monkeypatch.setattr(runner, "execute", lambda *_: nbformat.read(out / "experiment.ipynb", 4))
+
+    def stopping(path, target):
+        if target == out / runner.PRODUCTS[step]:
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", stopping)
+    assert run(photos, out, "--seed", "1") == 1
+    assert {path.name for path in out.iterdir()} == {".fruitlib-run", *runner.PRODUCTS[:step]}
+
+
+@pytest.mark.filterwarnings("ignore")  # Dask warns of the worker that it loses
+def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photos, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    for number in range(12):
+        shutil.copytree(photos, tmp_path / str(number))
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        address = cluster.scheduler_address
+        command = [sys.executable, "-m", "dask", "worker", address, "--host", "127.0.0.1"]
+        options = ["--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        workers = [subprocess.Popen([*command, *options]) for _ in range(2)]
+        try:
+            cluster.wait_for_workers(2, 60)
+            rows = predict(trained, tmp_path, scheduler=address)
+            first = list(islice(rows, 40))
+            workers[0].kill()
+            assert [*first, *rows] == list(predict(trained, tmp_path))
+            assert cluster.scheduler.n_tasks >= 12 * 17 / 8
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()

@@ -1,0 +1,41 @@
+"""What the pear study needs of a data set."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+
+from fruitlib.data.checks import some
+from fruitlib.data.dataset import Dataset
+from fruitlib.data.splits import given_folds
+from fruitlib.errors import InputError
+from fruitlib.pear.correction import Corrected
+from fruitlib.pear.fruit import Bands, overview
+from fruitlib.spread import read_each
+
+
+def corrected(row: dict) -> Corrected:
+    """The scan in a row of a data set."""
+    return Corrected(row["path"], row["white"] or None, row["dark"] or None)
+
+
+def vet(data: Dataset, seed: int) -> list[str]:
+    """Enough fruit of each class, in scans that cover the first one's bands."""
+    given_folds(data.table)
+    rows = data.table.to_dict("records")
+    bands = Bands.of(corrected(rows[0]))
+
+    def shape(row: dict) -> str:
+        bands.mixing(scan := corrected(row))
+        return "×".join(map(str, scan.shape))
+
+    shapes = Counter(read_each(shape, rows)).most_common()
+    return [f"Lines × samples × bands: {some((f'{own} ({n})' for own, n in shapes), 4)}."]
+
+
+def preview(row: dict) -> np.ndarray:
+    """A scan in false colour, or plain grey if it cannot be corrected."""
+    try:
+        return cv2.convertScaleAbs(overview(corrected(row)).clip(0), alpha=255)
+    except InputError:
+        return np.full((8, 8, 3), 128, np.uint8)
