@@ -1,12 +1,14 @@
-"""The tables of a part's verdicts page."""
+"""The full edition's evidence, for the verdicts and for the pages that span the studies."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from fruitlib.files import read_json
 from fruitlib.report.intervals import Estimate
 from fruitlib.report.page import say, table
 from fruitlib.report.results import recorded
-from fruitlib.report.verdicts import read_claims
+from fruitlib.report.verdicts import blueberry_evidence, read_claims
+from fruitlib.studies import STUDIES
 
 
 def estimate(found: dict) -> Estimate:
@@ -24,6 +26,9 @@ class Evidence:
         self.full: dict = this_run if this_run and fresh else recorded(study)
         self.quick = None if fresh else this_run
         self.pages = self.full["pages"]
+        if study == "blueberry":  # derived on every reading and never recorded, so counted once
+            for page, derived in blueberry_evidence(self.pages).items():
+                self.pages[page] |= derived
 
     def gather(self, what: str, run: dict | None = None) -> list[dict]:
         """The "effects" or "figures" of all pages."""
@@ -70,3 +75,22 @@ class Evidence:
             for name, claim in self.claims.items()
             for key, figure in claim.get("figures", {}).items()
         })  # fmt: skip
+
+
+def all_evidence(results: str = "") -> dict[str, Evidence]:
+    """Every study's evidence. The record stands in for one that the folder `results` lacks."""
+    built = {path.stem: str(path) for path in Path(results).iterdir()} if results else {}
+    return {study: Evidence(study, built.get(study, "")) for study in STUDIES}
+
+
+def joint_banner(studies: Mapping[str, Evidence], data: str) -> None:
+    """Say which `data` a page about several studies draws on, and when each was measured."""
+    runs: dict[str, list[str]] = {}
+    for study, evidence in studies.items():
+        if commit := evidence.full.get("commit"):
+            when, name = "Recorded on {date}, with seed {seed}, on {machine}", f"{study} ({commit})"
+        else:
+            when, name = "Measured in this build, with seed {seed}", study
+        runs.setdefault(when.format(**evidence.full), []).append(name)
+    told = " ".join(f"{when}: {', '.join(names)}." for when, names in runs.items())
+    say(f"{data} {told}", "The full edition's results:", "banner public")

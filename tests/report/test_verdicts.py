@@ -1,8 +1,12 @@
-import runpy
+import re
 
+import jupytext
 import pytest
+from docutils.nodes import make_id
 
-from fruitlib.report import judge, read_claims
+from fruitlib.files import write_json
+from fruitlib.report import Evidence, judge, read_claims, recorded
+from fruitlib.report.evidence import all_evidence
 from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.studies import STUDIES
 
@@ -30,13 +34,53 @@ def test_the_rule(origin, intervals, expected):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_the_record_measures_every_check_and_figure(study):
-    # A verdicts page may derive evidence from the record, so ask the page.
-    pages = runpy.run_path(str(NOTEBOOKS / study / "verdicts.py"))["evidence"].pages.values()
+def test_the_record_measures_every_check_and_figure_once(study):
+    evidence = Evidence(study)
     for declared, measured, key in [
         ("checks", "effects", "check"),
         ("figures", "figures", "figure"),
     ]:
-        claims = read_claims(study).items()
+        claims = evidence.claims.items()
         wanted = {(name, item) for name, claim in claims for item in claim.get(declared, [])}
-        assert {(e["claim"], e[key]) for page in pages for e in page.get(measured, [])} == wanted
+        found = [(e["claim"], e[key], e["data"]) for e in evidence.gather(measured)]
+        assert {(name, item) for name, item, _ in found} == wanted
+        assert len(found) == len(set(found))
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_recorded_verdicts_follow_from_the_recorded_evidence(study):
+    evidence = Evidence(study)
+    verdicts = judge(evidence.claims, evidence.gather("effects"))
+    assert verdicts == evidence.pages["verdicts"]["verdicts"]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_claim_points_to_a_section_of_both_editions(study):
+    for claim in read_claims(study).values():
+        elsewhere = claim.get("elsewhere", {})
+        assert set(elsewhere) <= {*claim.get("checks", []), *claim.get("figures", [])}
+        for place in (claim["at"], *elsewhere.values()):
+            page, anchor = place.split("#")
+            prose = "\n".join(
+                cell.source
+                for cell in jupytext.read(NOTEBOOKS / study / f"{page}.py").cells
+                if cell.cell_type == "markdown" and "real-only" not in cell.metadata.get("tags", [])
+            )
+            assert anchor in map(make_id, re.findall(r"(?m)^#+ (.+)", prose))
+
+
+def test_only_a_full_build_takes_the_place_of_the_record(tmp_path):
+    for study, edition in {"blueberry": "full", "cherry": "quick"}.items():
+        run = {"edition": edition, "seed": 7, "pages": recorded(study)["pages"]}
+        write_json(tmp_path / f"{study}.json", run)
+    studies = all_evidence(str(tmp_path))
+    assert list(studies) == list(STUDIES)
+    assert [name for name, own in studies.items() if "commit" not in own.full] == ["blueberry"]
+    assert len(studies["blueberry"].gather("effects")) == len(
+        all_evidence()["blueberry"].gather("effects")
+    )
+
+
+def test_a_misspelt_folder_of_results_is_not_taken_for_the_record(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        all_evidence(str(tmp_path / "absent"))
