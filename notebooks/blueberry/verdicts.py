@@ -28,40 +28,6 @@ evidence = report.Evidence("blueberry", results)
 evidence.banner("public photos of blueberries, and simulated bushes.", "public")
 real, simulated = evidence.pages["experiment_blueberry"], evidence.pages["experiment"]
 
-# %% tags=["hide-input"]
-# The experiment knows nothing of the claims, so its measurements become evidence here.
-CONDITIONS = {
-    "overexposed": ("overexposed", "overexposed"),
-    "backlit": ("darkened", "backlit"),
-    "far": ("twice as far", "far"),
-    "occluded": ("overlapped, in recall", "heavily occluded"),
-}
-for side, (page, table) in enumerate([(real, "changes"), (simulated, "from_plain")]):
-    assert page["validation"]["paper"] > 0.3, "a detector that has not learnt has nothing to lose"
-    about = {
-        "data": page["data"]["name"],
-        "origin": page["data"]["origin"],
-        "n": page["test"]["groups"],
-    }
-    page["effects"] = [
-        {"claim": "B5", "check": check, **about}
-        | {key: value + 0.1 for key, value in page[table]["paper"][names[side]].items()}
-        for check, names in CONDITIONS.items()
-    ]
-ours = real["by_class"]["paper"] | {
-    name: real["at_cut"]["paper"][name] for name in ("precision", "recall", "F1")
-}
-real["figures"] = [
-    {"claim": "B4", "figure": name, "ours": f"{estimate(own):.1%}"} for name, own in ours.items()
-]
-real["figures"].append(
-    {
-        "claim": "B6",
-        "figure": "speed",
-        "ours": f"{real['paper_milliseconds']:.0f} ms, from the file, in Keras",
-    }
-)
-
 # %% [markdown]
 # ## The verdicts
 #
@@ -107,17 +73,14 @@ evidence.show_figures()
 
 # %% tags=["hide-input"]
 pages = {"real photos": real, "simulated bushes": simulated}
-methods = ("better", "paper")
-report.dots(
-    {
-        data: {name: estimate(page["map50"][name]) for name in methods}
-        for data, page in pages.items()
-    },
-    "test mAP50",
-).set_xlim(0, 1)
+scores = {}
+for data, page in pages.items():
+    own = {name: estimate(score) for name, score in page["map50"].items() if name != "gain"}
+    scores[data] = {name: own[name] for name in sorted(own, key=own.get, reverse=True)}
+report.dots(scores, "test mAP50").set_xlim(0, 1)
 minutes = {name: own["seconds"] / 60 for name, own in real["training"].items()}
 report.show(
-    "The two detectors. Their times include sharing two cores with other notebooks.",
+    "The experiment's methods. Training times include sharing two cores with other notebooks.",
     f"On the real photos, the better way scores {estimate(real['map50']['better']):.3f} after "
     f"{minutes['better']:.1f} minutes "
     f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.3f} after "
@@ -127,15 +90,11 @@ report.show(
 report.record(verdicts=verdicts)
 
 # %% [markdown]
-# ## Obstacles
+# ## Readings and obstacles
 #
-# - We worked from a summary of the paper. It has no formula for I-MSRCR, no layer widths, no input
-#   size and no α. Another reading of I-MSRCR could change B1 and B2.
-# - Two cores cannot train the full width for 150 passes, so B2, B3 and B5 were tried on narrow
-#   models.
-# - The publishers' own split puts copies of one photo on both sides. We kept one copy of each, and
-#   split by runs of consecutive photos.
-# - The real photos have no labelled conditions, so B5 alters them instead.
+# These verdicts rest on {ref}`our readings of the paper <blueberry-readings>`, and are limited by
+# {ref}`the obstacles that we met <blueberry-obstacles>`. The
+# [scoreboard](../across/scoreboard.ipynb) sets them beside those on the other papers.
 #
 # ## Recap
 #

@@ -47,10 +47,10 @@ evidence.show_verdicts(verdicts)
 # - **C4.** Photos of 128 pixels score higher than those of 64, on both sets. These are short runs,
 #   though, and augmenting blurs the smaller image more. With 3,000 steps, 64 pixels serve the
 #   simulated cherries well.
-# - **C5.** With augmentation, dropout does not narrow the gap measurably. Nor does it cost time.
+# - **C5.** With augmentation, dropout does not narrow the gap measurably. It costs little time.
 # - **C6.** At 64 pixels the network barely leads hand-made features measured at 128, by less than
 #   the luck of training. With 128 pixels for both, it leads clearly; the chart below shows this.
-# - **C7.** Our machine is about ten times quicker, but reads much smaller files.
+# - **C7.** Our machine is several times quicker, but reads much smaller files.
 #
 # ## The evidence
 #
@@ -118,16 +118,14 @@ report.show(
 report.record(verdicts=verdicts)
 
 # %% [markdown]
-# ## Obstacles
+# ## Readings and obstacles
 #
-# - Our copy lacks the table of layers, so the network is our reading. The text gives neither the
-#   dropout rate, nor the number of fruit, nor how six views become one decision.
-# - The classes are named and not described.
-# - The plums' labels are noisy. In the publishers' full set, 416 images stand under more than one
-#   class. Those were left out, but the classes overlap as much in the rest.
+# These verdicts rest on {ref}`our readings of the paper <cherry-readings>`, and are limited by
+# {ref}`the obstacles that we met <cherry-obstacles>`. The
+# [scoreboard](../across/scoreboard.ipynb) sets them beside those on the other papers.
 #
 # ## Recap
 #
-# - Four of the seven claims are scores on photos that nobody else has. They can be reported, and
-#   not checked.
+# - Four of the seven claims are scores or a speed, from photos and a machine that nobody else has.
+#   They can be reported, and not checked.
 # - The other three compare two ways of doing something, and can be tried on any fruit.

@@ -85,16 +85,11 @@ report.show(
 report.record(verdicts=verdicts)
 
 # %% [markdown]
-# ## Obstacles
+# ## Readings and obstacles
 #
-# - We found no public scans of bruised fruit, and no published curve of how a pear's bruise
-#   changes over two days. Telling 24 hours from 48 rests on our own estimate of that.
-# - The text does not say whether PCA is fitted once, how the mask is made, or how the network is
-#   tuned.
-# - Our pears are about 45 pixels wide, and the paper's crops are 220. A network may gain from
-#   detail that ours lack.
-# - The percentages in the paper's confusion matrices cannot all come from one test set, so its
-#   three models seem to have been tested on different images.
+# These verdicts rest on {ref}`our readings of the paper <pear-readings>`, and are limited by
+# {ref}`the obstacles that we met <pear-obstacles>`. The
+# [scoreboard](../across/scoreboard.ipynb) sets them beside those on the other papers.
 #
 # ## Recap
 #

@@ -53,8 +53,8 @@ evidence.show_verdicts(verdicts)
 #   paper says. On the chestnuts it is blind to pale cracks, and walks past wide dark stains.
 # - **W4.** Shape alone discards much. Grey level and size tell our simulated defects apart better.
 # - **W5.** The paper's score ignores false alarms, so the rule that raises most of them wins. That
-#   rests on our guesses at the settings: with its rare classes weighted up, the RBF SVM comes
-#   second.
+#   rests on our guesses at the settings: with its rare classes weighted up, the RBF SVM moves well
+#   up the ranking.
 #
 # "Does not hold" on chestnuts means that the claim does not carry over to chestnuts. It does not
 # mean that the authors saw something other than they said on their walnuts.
@@ -134,16 +134,11 @@ report.record(verdicts=verdicts)
 # photos, and its Dice score is {glue:text}`chestnut` on {glue:text}`chestnuts` chestnut photos,
 # where its balanced accuracy is {glue:text}`graded`.
 #
-# ## Obstacles
+# ## Readings and obstacles
 #
-# - The authors' photos are not public, and we found no labelled walnuts. The stand-ins are smooth
-#   nuts, and have too few outlined regions to test W4 and W5.
-# - Our copy of the paper has no figures, tables or equations. Some of what we list as missing, such
-#   as P1 and P2, may stand in them.
-# - The public sets do not say which photos show the same nut. Their groups are model-labelled, and
-#   a repeat that was missed would flatter both methods.
-# - The paper's 0.265 mm per pixel is exactly 96 dots per inch, a default of image files. We take it
-#   for that, and give sizes as shares of the nut.
+# These verdicts rest on {ref}`our readings of the paper <walnut-readings>`, and are limited by
+# {ref}`the obstacles that we met <walnut-obstacles>`. The
+# [scoreboard](../across/scoreboard.ipynb) sets them beside those on the other papers.
 #
 # ## Recap
 #
