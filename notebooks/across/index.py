@@ -1,0 +1,230 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Machine Vision for Fruit Inspection
+#
+# Papers on inspecting fruit by camera often report high accuracies, and seldom publish their code
+# or photos. This book rebuilds four such papers one step at a time. It draws every step, tests
+# each of their {glue:text}`claims` claims, and then tries to do the same job better. The same
+# notebooks run on your own fruit.
+#
+# Below is what we found, with 95% intervals in brackets, and then {ref}`where to start <paths>`.
+
+# %% tags=["parameters", "remove-cell"]
+results = ""  # a build's folder of results; empty: use the recorded full edition
+
+# %% tags=["remove-input"]
+import numpy as np
+from matplotlib import colormaps
+
+from fruitlib import report
+from fruitlib.blueberry import synthetic
+from fruitlib.blueberry.augment import Boxed
+from fruitlib.cherry.photos import alter
+from fruitlib.imaging import label_boxes, mark, resize
+from fruitlib.pear.bruise import BruiseMap
+from fruitlib.pear.lots import gather
+from fruitlib.pear.stack import Stack
+from fruitlib.report import estimate
+from fruitlib.report.evidence import all_evidence, joint_banner
+from fruitlib.simulate import blueberry, cherry, pear, walnut
+from fruitlib.walnut import find_nut, segment, shell
+
+report.start_page()
+studies = all_evidence(results)
+joint_banner(studies, "scores on public stand-ins and simulated fruit. All pictures are simulated.")
+report.quote(claims=sum(len(evidence.claims) for evidence in studies.values()))
+
+# %% [markdown]
+# ## Walnuts: a threshold sees only the dark
+
+# %% tags=["remove-input"]
+photo = walnut.best_view(walnut.grow(np.random.default_rng(3), ["T-crack"], "rough"))
+lamp = np.where(photo.nut, np.interp(range(640), [150, 400, 520], [1.15, 1.05, 0.3]), 1)
+shaded = (photo.image * lamp[..., None]).clip(0, 255).astype(np.uint8)
+nut = find_nut(shaded)
+even, uneven = (
+    shell.crop(mark(image, segment(image).defects), nut).image for image in (photo.image, shaded)
+)
+crop = shell.crop(shaded, nut)
+report.pictures(
+    [shell.crop(photo.image, nut).image, even, uneven, mark(crop.image, shell.flatten(crop) < 0.4)],
+    ["a cracked walnut", "the paper's threshold", "the same, lit from the left", "shading removed"],
+)
+report.show(
+    "A crack, and in blue what is taken for a defect.",
+    "The paper's threshold finds a dark crack, but takes shade for damage too.",
+)
+hazelnuts, chestnuts = (studies["walnut"].pages[f"experiment_{n}nut"] for n in ("hazel", "chest"))
+for name in ("paper", "better"):
+    report.quote(**{
+        f"hazelnut_{name}": estimate(hazelnuts["balanced_accuracy"][name]),
+        f"chestnut_{name}": estimate(chestnuts["dice"][name]),
+    })  # fmt: skip
+report.quote(
+    hazelnuts=hazelnuts["test"]["items"],
+    hazelnut_chance=hazelnuts["balanced_accuracy"]["baseline"],
+    chestnuts=chestnuts["dice"]["photos"],
+    whole_nut=chestnuts["dice"]["the whole nut"]["value"],
+)
+
+# %% [markdown]
+# [The paper's method](walnut/01_paper.ipynb) grades {glue:text}`hazelnuts` photos of real
+# hazelnuts with a {term}`balanced accuracy` of {glue:text}`hazelnut_paper`, where guessing scores
+# {glue:text}`hazelnut_chance`. But it cannot see a pale crack. On {glue:text}`chestnuts` photos of
+# chestnuts, its outlines have a {term}`Dice score` of {glue:text}`chestnut_paper`; marking the
+# whole nut scores {glue:text}`whole_nut`. [Our better way](walnut/06_better_way.ipynb), designed
+# partly on these nuts, scores {glue:text}`hazelnut_better` and {glue:text}`chestnut_better`.
+#
+# ## Cherries: the test must be new fruit
+
+# %% tags=["remove-input"]
+rng = np.random.default_rng(0)
+one, other = (cherry.best_view(cherry.grow(rng, "crack"), side=288).image for _ in range(2))
+report.pictures(
+    [alter(one, turn=70, zoom=1.1), alter(one, turn=200, mirror=True), one, other],
+    [
+        "learnt: a turned copy",
+        "learnt: a mirrored copy",
+        "tested: the original",
+        "tested: new fruit",
+    ],
+)
+report.show(
+    "Two training images, and two ways to test.",
+    "Only the last photo asks the network something new. The paper does not say which it used.",
+)
+plums = studies["cherry"].pages["experiment_plum"]
+report.quote(
+    plums=plums["test"]["items"],
+    plum_paper=estimate(plums["balanced_accuracy"]["paper"]),
+    plum_better=estimate(plums["balanced_accuracy"]["better"]),
+    plum_chance=plums["balanced_accuracy"]["baseline"],
+    originals=estimate(studies["cherry"].pages["04_evaluation"]["leak"]["plum"]["originals"]),
+    simulated=estimate(studies["cherry"].pages["04_evaluation"]["accuracy"]),
+)
+
+# %% [markdown]
+# [The paper's small network](cherry/01_paper.ipynb) reaches a balanced accuracy of
+# {glue:text}`simulated` on our simulated cherries. On {glue:text}`plums` photos of real plums it
+# reaches {glue:text}`plum_paper`, where guessing scores {glue:text}`plum_chance`. In shorter runs,
+# testing on the originals of its training images adds an unearned {glue:text}`originals`.
+# [A pretrained network](cherry/experiment.ipynb), chosen while looking at these plums, scores
+# {glue:text}`plum_better` on new fruit.
+#
+# ## Blueberries: enhancing marks the answer
+
+# %% tags=["remove-input"]
+scene = blueberry.photograph("near", np.random.default_rng(2), 256)
+report.pictures(
+    [
+        scene.image,
+        label_boxes(scene.image, scene.boxes, scene.boxes[:, 4]),
+        synthetic.enhance(scene.image),
+        synthetic.synthesise(Boxed(scene.image, scene.boxes)).image,
+    ],
+    ["a bush", "its true boxes", "enhanced, as we read it", "a synthetic image"],
+)
+report.show(
+    "The paper pastes enhanced berries onto the original photo.",
+    "To do so, one must already know where they are.",
+)
+bushes = studies["blueberry"].pages["experiment_blueberry"]
+ablation = report.recorded("ablation")["pages"]["ablation"]
+mixed = ablation["tested_on"]["with synthetic images"]
+report.quote(
+    bushes=bushes["test"]["items"],
+    berry_paper=estimate(bushes["map50"]["paper"]),
+    berry_better=estimate(bushes["map50"]["better"]),
+    berry_gain=f"{estimate(bushes['map50']['gain']):+.2f}",
+    adding=f"{estimate(ablation['runs']['with synthetic images']['change']):+.2f}",
+    natural=estimate(mixed["natural"]),
+    marked=estimate(mixed["synthetic"]),
+)
+
+# %% [markdown]
+# On {glue:text}`bushes` real test photos, a narrow build of
+# [the paper's detector](blueberry/01_paper.ipynb) has an {term}`mAP50` of
+# {glue:text}`berry_paper`. [Our better way](blueberry/experiment.ipynb) has
+# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. In
+# [shorter, recorded runs](blueberry/07_ablation.ipynb), adding synthetic images to training changes
+# the score by {glue:text}`adding`. That detector scores {glue:text}`natural` on natural photos,
+# and {glue:text}`marked` if the test images are synthetic too.
+#
+# ## Pears: a lamp can pass for a bruise
+
+# %% tags=["remove-input"]
+pilot = gather(*pear.trays(12, 1000))
+labels = pilot.table.label.to_numpy()
+stack, bruise_map = Stack.fit(pilot.fruit, labels), BruiseMap.fit(pilot.fruit, labels == "sound")
+shown = []
+for one in gather(*pear.trays(6)).fruit[6:8]:  # the first six are the same pears, still sound
+    colour = (1.4 * one.spectra[..., [20, 14, 6]]).clip(0, 1)
+    heat = colormaps["magma"](bruise_map.inspect(one)[0] / 10)[..., :3]
+    edge = resize(one.mask.astype(np.float32), 180, 240)[..., None] > 0.6
+    for view in (colour, stack.image(one), heat):
+        view = np.where(edge, resize((255 * view).astype(np.uint8), 180, 240), np.uint8(50))
+        shown.append(np.pad(view, [(14, 14), (14, 14), (0, 0)], constant_values=50))
+report.pictures(shown, ["to the eye", "the paper's input", "our bruise map"] * 2)
+report.show(
+    "Two pears, a day after a squeeze.",
+    "The paper stacks three principal components. We compare each pixel with its own pear.",
+)
+pears = studies["pear"].pages
+scores = pears["experiment"]["balanced_accuracy"]
+report.quote(
+    pears=pears["experiment"]["test"]["items"],
+    pear_paper=estimate(scores["resnet"]),
+    pear_better=estimate(scores["better"]),
+    pear_chance=scores["baseline"],
+    drift_paper=estimate(pears["05_leaks"]["drift_alone"]["ResNet50, frozen"]),
+    drift_better=estimate(pears["06_better_way"]["drift_alone"]),
+)
+
+# %% [markdown]
+# All our pears are simulated. On {glue:text}`pears` images, [the paper's
+# network](pear/01_cubes.ipynb), {term}`frozen`, dates bruises with a balanced accuracy of
+# {glue:text}`pear_paper`, where guessing scores {glue:text}`pear_chance`. But the paper scans
+# each class on a day of its own, and under [a drifting lamp](pear/05_leaks.ipynb) the network
+# scores {glue:text}`drift_paper` on pears that were never bruised.
+# [Our better way](pear/06_better_way.ipynb) scores {glue:text}`pear_better` on the bruises, and
+# {glue:text}`drift_better` on the lamp alone.
+#
+# (paths)=
+# ## Where to start
+#
+# - **To read**, begin with [the walnut paper](walnut/01_paper.ipynb). You need Python and NumPy,
+#   but no image processing or machine learning; the [glossary](glossary.md) has the terms. In a
+#   hurry, read the [scoreboard](across/scoreboard.ipynb) and
+#   [Leakage and small test sets](across/leakage.ipynb).
+# - **To replicate**, see [Building the book](building.md): one command reruns every notebook. Then
+#   check [our readings](readings.md) of the papers, and the [data sets](datasets.md).
+# - **To grade your own fruit**, [choose a method](across/choosing.ipynb) and follow
+#   [Your own data](own-data.md). One command gives a report and a model, and a second grades new
+#   images, [quickly](speed.md). The [reference](reference.md) has the details.
+# - **To teach**, see [Teaching](teaching.md) for labs that run on a laptop, and
+#   [Publishing](publishing.md) to put up a copy of your own.
+#
+# ## How to read the evidence
+#
+# **Every page names its data** in a banner near the top. *Simulated* specimens come with exact
+# truth, but hold only what we thought to put in them. *Public stand-ins* are real photos of the
+# same or a similar fruit. The authors' own data is not public.
+#
+# **There are two editions**, and the foot of each page says which this is. The quick edition runs
+# in minutes on simulated specimens. The full edition adds the public photos and larger budgets.
+# Verdicts always come from the full edition; the quick one shows them as they were recorded.
+#
+# **Brackets hold 95% intervals.** To find one, we draw fruit at random from those tested, with
+# replacement, score them again, and keep the middle 95% of many such scores. Whole fruit are
+# drawn, because six photos of one nut are not six pieces of evidence. When two methods are
+# compared, both are scored on the same draws, which makes the comparison *paired*.
+#
+# **Where a paper is silent, we choose**, and call the choice [our reading](readings.md). The papers
+# themselves are in the [references](references.md).
