@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.data.boxes import read_labels
+from fruitlib.data.boxes import read_labels, require_boxes
 from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
@@ -70,10 +70,7 @@ def input_size(photos: Sequence[Boxed]) -> int:
 def read_orchard(data: Dataset, seed: int = 0) -> Orchard:
     """Read a data set's labels, and split it if it is not split yet."""
     table = data.table
-    if (table.boxes == "").all():
-        raise InputError(
-            f"{data.name}: no boxes found. Give it YOLO, Pascal VOC, COCO or Labelme labels."
-        )
+    require_boxes(data.name, table)
     names = PUBLIC[data.name].classes if data.origin == "public" else ()
     boxes, classes, said = read_labels(table, names)
     notes = [*data.notes, *said]

@@ -16,6 +16,7 @@ from fruitlib.errors import InputError
 from fruitlib.files import read_text, read_users_json
 from fruitlib.spread import read_each
 
+LABEL_SUFFIXES = (".txt", ".xml", ".json")  # the first wins
 LABEL_FOLDERS = ("labels", "Labels", "annotations", "Annotations")
 PHOTO_FOLDERS = ("images", "jpegimages")
 
@@ -32,7 +33,7 @@ def label_file(photo: Path) -> Path | None:
     parts = photo.parts
     depths = [depth for depth, part in enumerate(parts) if part.lower() in PHOTO_FOLDERS][-1:]
     places = [Path(*parts[:n], name, *parts[n + 1 :]) for n in depths for name in LABEL_FOLDERS]
-    files = (p.with_suffix(end) for end in (".txt", ".xml", ".json") for p in [*places, photo])
+    files = (p.with_suffix(end) for end in LABEL_SUFFIXES for p in [*places, photo])
     return next((file for file in files if file.is_file() and holds_labels(file)), None)
 
 
@@ -53,6 +54,14 @@ def format_of(file: Path) -> str:
 def formats(files: Iterable[str]) -> set[str]:
     """The formats of some label files. Empty paths are skipped."""
     return {format_of(Path(file)) for file in set(files) if file}
+
+
+def require_boxes(name: str, table: pd.DataFrame) -> None:
+    """Refuse a data set without any label file."""
+    if not any(table.boxes):
+        raise InputError(
+            f"{name}: no boxes found. Give it YOLO, Pascal VOC, COCO or Labelme labels."
+        )
 
 
 def _voc(path: Path) -> Drawn:

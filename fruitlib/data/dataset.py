@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from fruitlib.data import checks
-from fruitlib.data.boxes import formats
+from fruitlib.data.boxes import formats, require_boxes
 from fruitlib.data.envi_files import data_file, header_file, reference_file
 from fruitlib.data.images import Photo
 from fruitlib.data.layouts import COLUMNS, FILE_COLUMNS, read_boxed, read_folders, read_index
@@ -125,6 +125,8 @@ def find(
         found = assemble(path.name, "own", table, index.parent, cubes)
         return replace(found, layout=f"the table {index.name}")
     table, notes = read_boxed(path) if boxes else (read_folders(path, cubes), [])
+    if boxes:  # before the photos are read
+        require_boxes(path.name, table)
     found = assemble(path.name, "own", table, path, cubes)
     layout = "a folder for each class" if any(table.label) else "a folder without classes"
     if any(table.boxes):

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from fruitlib.data import coco
-from fruitlib.data.boxes import PHOTO_FOLDERS, holds_labels, label_file
+from fruitlib.data.boxes import LABEL_SUFFIXES, PHOTO_FOLDERS, holds_labels, label_file
 from fruitlib.data.checks import some
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
@@ -132,10 +132,11 @@ def read_boxed(root: Path) -> tuple[pd.DataFrame, list[str]]:
         return next((SPLITS[word] for word in words if word in SPLITS), "")
 
     photos = sorted(find_images(root))
-    own = {photo: file for photo in photos if (file := label_file(photo))}
-    spare = sorted(
-        {f for f in walk(root) if f.suffix in (".txt", ".xml", ".json")} - {*own.values()}
-    )
+    spare = [file for file in walk(root) if file.suffix in LABEL_SUFFIXES]
+    # A folder of images may be given by itself, with its labels beside it.
+    sought = photos if spare or set(PHOTO_FOLDERS) & {*map(str.lower, root.parts)} else []
+    own = {photo: file for photo in sought if (file := label_file(photo))}
+    spare = sorted(set(spare) - set(own.values()))
     shared, missing = coco.pair([] if own else filter(coco.is_coco, spare), photos, split_of)
     listed = {
         stem.strip(): SPLITS[file.stem]

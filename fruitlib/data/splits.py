@@ -23,8 +23,6 @@ def fruit_counts(labels: ArrayLike, groups: ArrayLike) -> pd.Series:
 def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
     """Refuse data with a single class, or with a class of too few fruit to split."""
     counts = fruit_counts(labels, groups).sort_values()
-    if list(counts.index) == [""]:
-        raise InputError("No labels found. Give each class a folder, or head a column 'label'.")
     if len(counts) < 2 or counts.min() < MIN_FRUIT:
         found = some(f"{label}: {count}" for label, count in counts.items())
         remedy = (
@@ -54,6 +52,8 @@ def given_folds(table: pd.DataFrame) -> list[Split]:
 
     A given split is tested on ``test``, or on ``val`` if there is no ``test``.
     """
+    if not any(table.label):
+        raise InputError("No labels found. Give each class a folder, or head a column 'label'.")
     held_out = next((name for name in ("test", "val") if name in set(table.split)), None)
     if held_out:
         tests = [table.split == held_out]

@@ -44,7 +44,8 @@ class Checked:
         parts += [f"{own} given" for own in ("split", "fold", "outlines") if any(given[own])]
         lines = [f"{len(given):,} {kind} in {self.data.layout}; {', '.join(parts)}."]
         if "width" in table and len(table):
-            sizes = Counter(zip(table.width, table.height, strict=True)).most_common()
+            whole = given[given.error == ""]
+            sizes = Counter(zip(whole.width, whole.height, strict=True)).most_common()
             lines.append(f"Sizes: {some((f'{w}×{h} ({n:,})' for (w, h), n in sizes), 4)}.")
             if table.blank.any():
                 lines.append(f"All of one colour: {some(table.name[table.blank])}.")
@@ -72,9 +73,11 @@ def check(data: str) -> Checked:
         except InputError as error:
             return error
 
-    readings, fits, refuses = {}, {}, {}
-    for name, study in STUDIES.items():
+    readings, fits, refuses = {}, dict[str, list[str]](), {}
+    for name, study in sorted(STUDIES.items(), key=lambda item: not item[1].cubes):
         try:
+            if not study.cubes and any(STUDIES[own].cubes for own in fits):
+                raise InputError("These are scans, not photos.")
             if isinstance(found := read(study.cubes, study.detects), InputError):
                 raise found
             readings[name] = found
@@ -93,6 +96,8 @@ def check(data: str) -> Checked:
         return name in fits, readings[name].cubes, any(own.boxes) and not any(own.label)
 
     main = max(readings, key=telling)
+    if not readings[main].cubes:
+        refuses |= {name: "These are photos, not scans." for name in refuses if STUDIES[name].cubes}
     counts = _counts(readings[main], boxes=STUDIES[main].detects and main in fits)
     return Checked(readings[main], counts, fits, refuses)
 
