@@ -34,6 +34,7 @@ from fruitlib.blueberry import retinex
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.photos import read_orchard
 from fruitlib.data import load
+from fruitlib.report.slider import slider
 
 report.start_page()
 data = load("blueberry" if real else "simulated-blueberry", budget, seed)
@@ -94,6 +95,31 @@ def on_training(**setting: object) -> float:
 
 # %% [markdown]
 # ## Gain and offset
+#
+# Look at what the gain does to one photo, before measuring it on many.
+
+# %%
+example = next(image for image, boxes in photos[len(photos) // 2 :] if len(set(boxes[:, 4])) == 3)
+
+
+def with_gain(gain: float) -> tuple[np.ndarray, str]:
+    shown = retinex.msrcr(example, scales=SCALES, gain=gain)
+    return shown, f"{np.isin(shown, [0, 255]).any(axis=2).mean():.0%} of the pixels clip"
+
+
+# %% tags=["hide-input"]
+credit = f" Photo: {data.credit}." if real else ""
+slider(
+    with_gain,
+    {"gain (grey levels)": [10, 20, 40, 60, 80, 120, 160, 240, 320]},
+    [retinex.GAIN],
+    "One photo after I-MSRCR.",
+    "A low gain leaves everything near mid-grey. A high one adds contrast, until more and more "
+    f"pixels clip: they reach 0 or 255 in some channel.{credit}",
+)
+
+# %% [markdown]
+# Now score a grid of gains and offsets.
 
 # %%
 gains, offsets = [20, 40, 60, 80, 120, 160, 240], [48, 88, 128, 168, 208]
@@ -208,7 +234,6 @@ colours = {
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(2, 3, figsize=(8, 5.2), sharex="row", sharey="row")
-example = next(image for image, boxes in photos[len(photos) // 2 :] if len(set(boxes[:, 4])) == 3)
 for (top, bottom), name in zip(
     axes.T, ("no enhancement", "35/30/35", "best proportions"), strict=True
 ):
@@ -232,8 +257,7 @@ plt.gcf().legend(
 )
 report.show(
     "One photo, and the colours of the berries that the sweeps did not see.",
-    "Look for clouds that overlap less, and not for clouds that are larger."
-    + (f" Photo: {data.credit}." if real else ""),
+    f"Look for clouds that overlap less, and not for clouds that are larger.{credit}",
 )
 
 # %% [markdown]

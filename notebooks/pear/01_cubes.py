@@ -32,6 +32,7 @@ from scipy import ndimage
 from fruitlib import report
 from fruitlib.data import PUBLIC, fetch, load, read_cube, read_outlines
 from fruitlib.pear import reflectance
+from fruitlib.report.slider import slider
 
 report.start_page()
 pears = load("simulated-pear", budget, seed, cubes=True)
@@ -128,6 +129,30 @@ report.show(
     "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
     "band.",
     "Each pear has two glints from the lamps. The bruise is a faint patch between them.",
+)
+
+# %% [markdown]
+# Now leaf through the stack yourself. This is every sixth band, laid on its side.
+
+
+# %%
+def band_image(nm: int) -> tuple[np.ndarray, str]:
+    image = np.rot90(cube.data[..., band_at(nm)])
+    black, white = np.percentile(image, [0, 98.5])
+    levels = np.interp(image, [black, white], [0, 255]).astype(np.uint8)
+    return levels, f"Band {band_at(nm)}: black is {black:,.0f} counts, and white {white:,.0f}"
+
+
+# %% tags=["hide-input"]
+stops = cube.wavelengths[::6].round().astype(int)
+slider(
+    band_image,
+    {"wavelength (nm)": stops},
+    [stops[6]],
+    "The same tray, band by band.",
+    "Bruises are darkest in the blue, and all but vanish beyond 750 nm. Near 400 nm there is so "
+    "little light that the sensor's own stripes show.",
+    side=560,
 )
 
 # %% [markdown]

@@ -36,6 +36,7 @@ from sklearn.metrics import roc_auc_score
 from fruitlib import report
 from fruitlib.data import Dataset, load, outline_kinds, read_image, read_outlines
 from fruitlib.imaging import mark, shrink
+from fruitlib.report.slider import slider
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
 from fruitlib.walnut import Search, find_nut, find_t1, preprocess, segment
 from fruitlib.walnut.shell import crop
@@ -237,7 +238,29 @@ report.show(
 # %% [markdown]
 # ## What T1 depends on
 #
-# Change one setting at a time, and score the same simulated photos again.
+# First turn three of the settings yourself, on the nut that we have been following.
+
+
+# %%
+def turned(gamma: float, mu: float, smoothing: float) -> tuple[np.ndarray, str]:
+    found = segment(photo.image, search=Search(gamma=gamma, mu=mu, smoothing=smoothing))
+    line = f"T1 = {found.t1}, Dice score {report.dice(found.defects, photo.kinds):.2f}"
+    return crop(mark(photo.image, found.defects), photo.nut).image, line
+
+
+# %% tags=["hide-input"]
+slider(
+    turned,
+    {"γ (pixels)": [40, 80, 160, 320], "μ (pixels)": [2, 10, 40], "smoothing (levels)": [0, 2, 6]},
+    (80, 10, 6),
+    "A simulated nut, with the pixels at or below T1 in blue.",
+    "Raise γ or μ and the walk stops sooner, so the blue spreads beyond the crack. Without "
+    "smoothing it stops on the shell's own hill, and neither γ nor μ can help.",
+    side=360,
+)
+
+# %% [markdown]
+# One nut proves little. Change one setting at a time, and score all the damaged photos again.
 
 # %%
 seen = surveys[walnuts.name]
