@@ -120,7 +120,8 @@ bottom.set_ylabel("grey level")
 bottom.legend(ncols=3, loc="lower left")
 report.show(
     "The ripening band, and its red, green and blue.",
-    "Green falls behind red as the berry blushes. In the ripe berry, blue leads.",
+    "Green falls behind red as the berry blushes. In the ripe berry, blue leads."
+    + (f" Colours from: {data.credit}." if real else ""),
 )
 
 # %% [markdown]

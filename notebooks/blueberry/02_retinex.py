@@ -119,10 +119,8 @@ colourful = [
 report.show(
     "Greying, which the restoration does not undo.",
     "A pixel's largest channel exceeds its smallest by {:.0f} grey levels in the photo, {:.0f} "
-    "after Retinex "
-    "and {:.0f} after restoration. Where Retinex is zero, no factor can change it.".format(
-        *colourful
-    ),
+    "after Retinex and {:.0f} after restoration. Where Retinex is zero, no factor can change "
+    "it.{}".format(*colourful, credit),
 )
 
 # %% [markdown]
@@ -140,7 +138,7 @@ report.pictures(
 )
 report.show(
     "Four ways to display one result.",
-    "Too much gain clips to black and white, and loses the colour there.",
+    f"Too much gain clips to black and white, and loses the colour there.{credit}",
 )
 
 # %% [markdown]
@@ -172,8 +170,7 @@ axes["d"].legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "Halos and noise.",
     "The even sky now glows beside the bush, and the bush is darkest at its rim. In the dim "
-    "photo, sensor "
-    "noise has become coloured speckle.",
+    f"photo, sensor noise has become coloured speckle.{credit.replace('Photo', 'Dim photo')}",
 )
 
 # %% [markdown]
