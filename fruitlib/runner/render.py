@@ -1,20 +1,30 @@
 """From prose and executed notebooks to HTML, with Jupyter Book."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib.metadata import distributions
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from fruitlib.errors import BuildError
-from fruitlib.files import SOURCES, digest, remove, replacing
+from fruitlib.errors import BuildError, InputError
+from fruitlib.files import PACKAGE, SOURCES, digest, remove, replacing
+from fruitlib.runner.notebook import declared
 from fruitlib.runner.pages import Page
 from fruitlib.studies import STUDIES
+
+
+def shown_values(page: Page) -> dict[str, str]:
+    """A page's parameters as code. `results` is a path in the build, which no reader has."""
+    values = page.values.items()
+    return {name: repr(value).replace("'", '"') for name, value in values if name != "results"}
 
 
 def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
@@ -23,15 +33,16 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     if "data" in page.values:
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {page.values['data']}s\n{rest}"
-    unused = "real-only" if not page.values.get("real") else None
+    full = page.values.get("real") or page.values.get("budget") == "full"
+    unused = None if full else "real-only"
     notebook.cells = [
         cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
     ]
     # Show the values of this run once, in the cell of defaults.
     tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
     notebook.cells.remove(tagged["injected-parameters"])
-    for name, value in page.values.items():
-        cell, text = tagged["parameters"], repr(value).replace("'", '"')
+    for name, text in shown_values(page).items():
+        cell = tagged["parameters"]
         cell.source = re.sub(rf"(?m)^{name} = \S+", f"{name} = {text}", cell.source)
     for number, cell in enumerate(notebook.cells):
         # Without random ids and timings, an unchanged page stays the same bytes.
@@ -40,6 +51,43 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell.metadata["mystnb"] = {"image": {"alt": alt}}
     return notebook
+
+
+def repository(config: dict) -> tuple[str, str] | None:
+    """The OWNER/NAME and the revision of the book's repository on GitHub, if it has one."""
+    url = os.environ.get("FRUITLIB_REPOSITORY") or config["repository"]["url"]
+    if not url:
+        return None
+    if not (found := re.fullmatch(r"https://github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?", url)):
+        raise InputError(f"The repository's address is https://github.com/OWNER/NAME, not {url}.")
+    return found[1], os.environ.get("FRUITLIB_REVISION") or config["repository"]["branch"]
+
+
+def launchers(page: Page, name: str, revision: str) -> dict[str, str]:
+    """The addresses that open a page's notebook from the repository, by service."""
+    path = f"notebooks/{page.part}/{page.script.stem}.ipynb"
+    return {
+        "Binder": f"https://mybinder.org/v2/gh/{name}/{quote(revision, safe='')}"
+        f"?urlpath=lab/tree/{path}",
+        "Colab": f"https://colab.research.google.com/github/{name}/blob/{revision}/{path}",
+    }
+
+
+def how_to_run(page: Page, name: str, revision: str) -> NotebookNode:
+    """A folded note: Colab lacks fruitlib, and the repository's notebook has the defaults."""
+    defaults = declared(page.script)
+    changes = [
+        f"`{k} = {v}`" for k, v in shown_values(page).items() if page.values[k] != defaults[k]
+    ]
+    text = (
+        ":::{dropdown} Before you run this page in Colab or Binder\n"
+        "The rocket at the top opens it in either. In Colab, or with a downloaded copy, "
+        "install fruitlib in a new first cell, and then restart the kernel:\n\n"
+        f"```text\n%pip install git+https://github.com/{name}@{revision}\n```\n"
+    )
+    if changes:
+        text += f"\nTo repeat this page in Binder or Colab, also set {', '.join(changes)}.\n"
+    return nbformat.v4.new_markdown_cell(text + ":::", id="how-to-run")
 
 
 def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None:
@@ -54,15 +102,24 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     toc["parts"] = [part for part in toc["parts"] if part["chapters"][0] not in absent]
     if absent:  # the prose pages link to every study
         config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
-    for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
-        (source / name).write_text(yaml.safe_dump(content), encoding="utf-8")
+    home, buttons = repository(config), {}
     for page in pages:
         (source / page.part).mkdir(exist_ok=True)
         notebook = publishable(nbformat.read(page.executed(stage), 4), page)
         folder = source if page.name == "index" else source / page.part  # the book's first page
+        if home and page.part != "labs":  # a lab's notebook in the repository is its solution
+            notebook.cells.insert(1, how_to_run(page, *home))
+            buttons[(folder / page.name).relative_to(source).as_posix()] = launchers(page, *home)
         nbformat.write(notebook, folder / f"{page.name}.ipynb")
+    config["repository"]["url"] = f"https://github.com/{home[0]}" if home else ""
+    config["html"]["use_repository_button"] = bool(home)
+    config["sphinx"]["config"]["launchers"] = buttons
+    for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
+        (source / name).write_text(yaml.safe_dump(content), encoding="utf-8")
 
-    key = digest(edition, [path for path in source.rglob("*") if path.is_file()])
+    # The reference comes from fruitlib's docstrings, and the look from the installed theme.
+    files = [*filter(Path.is_file, source.rglob("*")), *PACKAGE.rglob("*.py")]
+    key = digest(sorted(f"{one.name} {one.version}" for one in distributions()), files)
     if (html / f".{key}").exists():
         return
     print("Rendering", flush=True)
