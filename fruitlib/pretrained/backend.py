@@ -3,10 +3,12 @@
 import logging
 import os
 import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import onnx
 
 from fruitlib.model import Classifier
 
@@ -22,7 +24,9 @@ def standardise(image: Any, white: float = 1) -> Any:
     """RGB from 0 to `white`, on the scale that the pretrained networks learnt from."""
     # Broadcasting a whole row is ten times faster than broadcasting three values.
     row = np.ones((image.shape[2], 1))
-    return image * (row * (1 / DEVIATION / white)).astype("f4") - (row * MEAN / DEVIATION).astype("f4")
+    return image * (row * (1 / DEVIATION / white)).astype("f4") - (row * MEAN / DEVIATION).astype(
+        "f4"
+    )
 
 
 def apply(model: keras.Model, X: np.ndarray, batch: int = 16) -> np.ndarray:
@@ -36,6 +40,35 @@ def export(model: keras.Model, path: Path) -> None:
     signature = [keras.InputSpec(shape=model.input_shape, dtype="float32")]
     with warnings.catch_warnings(action="ignore"):
         model.export(str(path), format="onnx", input_signature=signature, verbose=False)
+    exported = onnx.load(path)
+    _join_hard_sigmoids(exported.graph)
+    onnx.save(exported, path)
+
+
+def _join_hard_sigmoids(graph: onnx.GraphProto) -> None:
+    """Keras writes clip(x + 3, 0, 6) / 6 as three passes over memory, where ONNX has one."""
+    makers = {node.output[0]: node for node in graph.node}
+    uses = Counter(name for node in graph.node for name in node.input)
+    fixed = {own.name: own for own in graph.initializer if np.prod(own.dims) == 1}
+
+    def operand(name: str, kind: str, *numbers: float) -> str:
+        """What goes into the step that makes `name`, if that is a `kind` with these `numbers`."""
+        node = makers.get(name)
+        if node is None or node.op_type != kind:
+            return ""
+        given = [onnx.numpy_helper.to_array(fixed[n]).item() for n in node.input[1:] if n in fixed]
+        return node.input[0] if len(given) == len(numbers) and np.allclose(given, numbers) else ""
+
+    for node in list(graph.node):
+        clipped = operand(node.output[0], "Mul", 1 / 6)
+        raised = operand(clipped, "Clip", 0, 6)
+        if (x := operand(raised, "Add", 3)) and uses[clipped] == uses[raised] == 1:
+            node.CopyFrom(onnx.helper.make_node("HardSigmoid", [x], node.output, alpha=1 / 6))
+            graph.node.remove(makers[clipped])
+            graph.node.remove(makers[raised])
+    used = {name for node in graph.node for name in node.input}
+    for name in fixed.keys() - used:  # ONNX Runtime would warn of them
+        graph.initializer.remove(fixed[name])
 
 
 class NetworkClassifier(Classifier):
