@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from faster_coco_eval import COCO, COCOeval_faster
 
-from fruitlib.blueberry.inspector import FLOOR
 from fruitlib.model import Finding
 
 CORNERS = ["x0", "y0", "x1", "y1"]
@@ -55,13 +54,6 @@ class Scored:
         found = self.found.sort_values("score", ascending=False)
         f1 = found.hit.cumsum() / (np.arange(1, len(found) + 1) + len(self.true))
         return float(found.score[f1.idxmax()]) if found.hit.any() else 0.5
-
-
-def every_class(finding: Finding) -> Finding:
-    """A finding with each box repeated for every class that scores above the detector's FLOOR."""
-    box, kind = np.nonzero(finding.scores >= FLOOR)
-    scores = finding.scores[box] * np.eye(finding.scores.shape[1])[kind]
-    return Finding(scores, boxes=np.asarray(finding.boxes)[box])
 
 
 def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:

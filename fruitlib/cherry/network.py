@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fruitlib.cherry.photos import SIDE, augment
-from fruitlib.pretrained.backend import keras
+from fruitlib.pretrained.backend import balanced_batches, keras
 
 BATCH = 50
 
@@ -31,8 +31,8 @@ def descend(
     network.compile(
         keras.optimizers.Adam(0.001), "sparse_categorical_crossentropy", jit_compile=False
     )
-    rng, odds = np.random.default_rng(seed), 1 / np.bincount(y)[y]
-    for rows in rng.choice(len(y), (steps, BATCH), p=odds / odds.sum()):
+    rng = np.random.default_rng(seed)
+    for rows in balanced_batches(y, steps, BATCH, rng):
         images = [augment(image, rng) for image in X[rows]] if vary else X[rows]
         network.reset_metrics()
         yield float(network.train_on_batch(np.array(images, np.float32), y[rows]))

@@ -1,11 +1,10 @@
-"""The paper's head on ResNet50: trained on frozen features, then tuned with the last stage."""
+"""The paper's head on ResNet50, and its training on frozen features."""
 
 from functools import cache
 
 import numpy as np
 
-from fruitlib.pretrained import resnet
-from fruitlib.pretrained.backend import keras
+from fruitlib.pretrained.backend import balanced_batches, keras
 
 
 def head(classes: int, seed: int) -> keras.Model:
@@ -23,8 +22,7 @@ def descend(
     model: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, batch: int, seed: int
 ) -> None:
     """Train a compiled model on random batches, in which every class is equally likely."""
-    rng, odds = np.random.default_rng(seed), 1 / np.bincount(y)[y]
-    for rows in rng.choice(len(y), (steps, batch), p=odds / odds.sum()):
+    for rows in balanced_batches(y, steps, batch, np.random.default_rng(seed)):
         model.train_on_batch(X[rows], y[rows])
 
 
@@ -48,17 +46,3 @@ def train_head(
     trained = head(classes, seed)
     trained.set_weights(model.get_weights())
     return trained
-
-
-def fine_tune(
-    top: keras.Model, maps: np.ndarray, y: np.ndarray, epochs: int, seed: int
-) -> keras.Model:
-    """Train a head further, together with the last stage, on the frozen trunk's `maps`."""
-    model = keras.Sequential(
-        [keras.Input(maps.shape[1:]), resnet.last_stage(16 * maps.shape[1]), top]
-    )
-    steps = epochs * len(y) // 16
-    rate = keras.optimizers.schedules.CosineDecay(2e-4, steps)
-    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
-    descend(model, maps, y, steps, 16, seed)
-    return model

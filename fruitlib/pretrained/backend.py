@@ -35,6 +35,12 @@ def apply(model: keras.Model, X: np.ndarray, batch: int = 16) -> np.ndarray:
     return np.concatenate([model.predict_on_batch(images) for images in batches])
 
 
+def balanced_batches(y: np.ndarray, steps: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Random rows (steps, size), among which every class is equally likely."""
+    odds = 1 / np.bincount(y)[y]
+    return rng.choice(len(y), (steps, size), p=odds / odds.sum())
+
+
 def export(model: keras.Model, path: Path) -> None:
     """Write a model as ONNX, for batches of any size."""
     signature = [keras.InputSpec(shape=model.input_shape, dtype="float32")]

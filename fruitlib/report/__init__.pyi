@@ -1,6 +1,6 @@
 from .advice import costs, doubtful_labels, learning_curve, more_data, show_doubts
 from .evidence import Evidence, estimate
-from .figures import COLOURS, diagram, dots, pictures, show
+from .figures import COLOURS, dots, pictures, show
 from .grading import answer, confusion, protocol
 from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
 from .page import banner, gallery, quote, say, source, start_page, table
@@ -17,7 +17,6 @@ __all__ = [
     "banner",
     "confusion",
     "costs",
-    "diagram",
     "dice",
     "dots",
     "doubtful_labels",

@@ -68,21 +68,6 @@ def pictures(
     return list(axes.flat)
 
 
-def diagram(boxes: Mapping[str, tuple[float, float]], arrows: Sequence[tuple]) -> None:
-    """Draw named boxes at (x, y). An arrow joins two by number, and a third value bends it."""
-    places = np.array(list(boxes.values()))
-    _, ax = plt.subplots(figsize=(WIDTH, 0.8 + 0.8 * np.ptp(places[:, 1])))
-    style = {"boxstyle": "round,pad=0.5", "facecolor": "#E8F1F8", "edgecolor": COLOURS["blue"]}
-    drawn = [ax.text(*at, name, ha="center", va="center", bbox=style) for name, at in boxes.items()]
-    for start, end, *bend in arrows:
-        ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
-        arrow = {"arrowstyle": "->", "connectionstyle": f"arc3,rad={sum(bend)}", **ends}
-        ax.annotate("", places[end], places[start], arrowprops=arrow, zorder=4)
-    low, high = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    ax.set_axis_off()
-
-
 def dots(series: Mapping[str, Mapping[str, Estimate]], label: str, ax: Axes | None = None) -> Axes:
     """Plot estimates with their intervals: a colour for each series, a line for each inner name."""
     names = list(dict.fromkeys(name for estimates in series.values() for name in estimates))

@@ -65,9 +65,13 @@ def table(rows: Any, spec: str = ".2f") -> None:
     display(HTML(html.facts(frame, spec)))
 
 
-def gallery(images: Sequence[np.ndarray], captions: Sequence[str], width: int = 176) -> None:
+def gallery(
+    images: Sequence[np.ndarray], captions: Sequence[str], width: int = 176, credit: str = ""
+) -> None:
     """Display photos whose captions may be in any script, which a figure's font would lack."""
     display(HTML(html.cards(images, captions, width)))
+    if credit:
+        say(f"Photos: {credit}.", style="figure-note")
 
 
 def source(*functions: Callable) -> None:

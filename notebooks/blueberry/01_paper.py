@@ -14,7 +14,8 @@
 # its class.
 #
 # Wang and colleagues {cite:p}`wang2024blbe` do two things. They enhance the berries' colours with
-# a method that they call I-MSRCR, and they rebuild the detector YOLOv5s into their YOLO-BLBE. They
+# I-MSRCR, their form of a method called Retinex, which evens out the light. And they rebuild
+# YOLOv5s, a network that finds all the objects in a photo in one pass, into their YOLO-BLBE. They
 # report a mean accuracy of 98.14%.
 #
 # **Aims:** read boxed photos; know what makes a berry hard to find; follow its colour as it

@@ -48,7 +48,8 @@ if real:
 # over its surround: zero where they are equal, and unchanged if the light doubles. We add 1 to
 # every value, since zero has no logarithm.
 #
-# These blurs are very wide. The cosine transform gives them exactly, in a time that does not
+# These blurs are very wide. The cosine transform, which rewrites an image as waves, gives them
+# exactly, in a time that does not
 # depend on σ.
 
 

@@ -38,6 +38,25 @@ report.banner(data)
 orchard = read_orchard(data)
 
 
+def diagram(boxes: dict[str, tuple[float, float]], arrows: list[tuple]) -> None:
+    """Draw named boxes at (x, y). An arrow joins two by number, and a third value bends it."""
+    places = np.array(list(boxes.values()))
+    _, ax = plt.subplots(figsize=(8, 0.8 + 0.8 * np.ptp(places[:, 1])))
+    style = {
+        "boxstyle": "round,pad=0.5",
+        "facecolor": "#E8F1F8",
+        "edgecolor": report.COLOURS["blue"],
+    }
+    drawn = [ax.text(*at, name, ha="center", va="center", bbox=style) for name, at in boxes.items()]
+    for start, end, *bend in arrows:
+        ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
+        arrow = {"arrowstyle": "->", "connectionstyle": f"arc3,rad={sum(bend)}", **ends}
+        ax.annotate("", places[end], places[start], arrowprops=arrow, zorder=4)
+    low, high = places.min(axis=0) - 0.45, places.max(axis=0) + 0.45
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    ax.set_axis_off()
+
+
 def outline(ax: plt.Axes, box: np.ndarray, colour: str, **style: object) -> None:
     ax.add_patch(
         Rectangle(box[:2], *np.subtract(box[2:4], box[:2]), fill=False, edgecolor=colour, **style)
@@ -68,7 +87,7 @@ def filter_weights(model: keras.Model) -> int:
 # 3×3 filtering of one proper map. That is a *depthwise* convolution.
 
 # %% tags=["hide-input"]
-report.diagram(
+diagram(
     {
         "64 maps": (0, 0),
         "1×1 convolution\n64 maps": (1, 0),
@@ -91,7 +110,7 @@ assert filter_weights(as_model(lambda x: layers.conv(x, 128), 8, 8, 64)) == 8192
 # input, so it need only learn a correction.
 
 # %% tags=["hide-input"]
-report.diagram(
+diagram(
     {
         "24 maps": (0, 0),
         "Ghost module\n72 maps": (1, 0.8),
@@ -121,6 +140,8 @@ assert filter_weights(bottleneck) == 2160
 report.source(layers.coordinate_attention)
 
 # %% [markdown]
+# A *gate* is a factor between 0 and 1, made by the *sigmoid* function, which squeezes any number
+# into that range.
 # To work a case, take one map and set the weights by hand. The hidden step passes a mean $m$ on,
 # and each gate is $\mathrm{sigmoid}(2m - 4)$. A berry of 4×4 cells of value 12, in a map of 12×12,
 # has row and column means of 4. So it should keep $\mathrm{sigmoid}(4)^2 = 0.964$ of its value.
@@ -157,7 +178,7 @@ report.show(
 # a short cut.
 
 # %% tags=["hide-input"]
-report.diagram(
+diagram(
     {
         "coarse\n1/32": (0, 2),
         "middle\n1/16": (0, 1),

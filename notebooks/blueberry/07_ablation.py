@@ -76,7 +76,8 @@ report.show(
     "YOLOv5s, each change by itself, and all four together.",
     f"YOLO-BLBE differs from YOLOv5s by {estimate(runs['YOLO-BLBE']['change']):+.3f}. The "
     "paired intervals are the "
-    "narrower, since a hard photo is hard for every model.",
+    "narrower, since a hard photo is hard for every model. Those that lie above zero: "
+    f"{', '.join(n for n, run in variants.items() if run['change']['low'] > 0) or 'none'}.",
 )
 
 # %% [markdown]

@@ -50,10 +50,11 @@ from fruitlib import report
 from fruitlib.blueberry import training
 from fruitlib.blueberry.augment import Boxed, move, shrunk
 from fruitlib.blueberry.colours import berry_pixels
+from fruitlib.blueberry.inspector import FLOOR
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.photos import fruit_sides, input_size, read_orchard
-from fruitlib.blueberry.scoring import CORNERS, RECALLS, Scored, every_class, score
+from fruitlib.blueberry.scoring import CORNERS, RECALLS, Scored, score
 from fruitlib.data import load
 from fruitlib.data.splits import thinned
 from fruitlib.errors import UsageError
@@ -72,6 +73,7 @@ if size % 32 or size == 32 or size > 1280 or not 0 < width <= 2:
 # %% tags=["banner"]
 dataset = load(data, budget, seed, boxes=True)
 report.banner(dataset)
+gallery = partial(report.gallery, credit=dataset.credit)
 
 # %% tags=["hide-input"]
 orchard = read_orchard(dataset, seed)
@@ -97,7 +99,7 @@ if (pixels := np.median(fruit_sides(learn, size))) < 16:
 for note in notes:
     report.say(note)
 shown = examples[:: 1 + len(examples) // 4]
-report.gallery(
+gallery(
     [label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown],
     [f"{len(boxes)} boxes" for _, boxes in shown],
 )
@@ -213,7 +215,15 @@ def by_colour(image: np.ndarray) -> Finding:
 # those boxes score higher than all false ones. Brackets hold 95% intervals, found by resampling
 # whole groups of photos.
 
+
 # %% tags=["hide-input"]
+def every_class(finding: Finding) -> Finding:
+    """A finding with each box repeated for every class that scores above the detector's FLOOR."""
+    box, kind = np.nonzero(finding.scores >= FLOOR)
+    scores = finding.scores[box] * np.eye(finding.scores.shape[1])[kind]
+    return Finding(scores, boxes=np.asarray(finding.boxes)[box])
+
+
 about = orchard.table.iloc[rows["test"]]
 boot, of = report.Bootstrap(about.group, draws=1000, seed=seed), report.Estimate.of
 weights = boot.weights[:, boot.fruit]
@@ -415,7 +425,7 @@ for photo, (image, _) in zip(
     drawn.append(
         label_boxes(image, own[CORNERS].to_numpy() * len(image) / len(test[photo].image), own.mark)
     )
-report.gallery(
+gallery(
     drawn,
     [
         f"{Path(about.name.iloc[photo]).name[:24]}: {count} errors"

@@ -97,7 +97,7 @@ report.table(table.groupby("label").agg(photos=("name", "size"), cherries=("grou
 # straight borders between the classes.
 #
 # We cut the cherries into four *folds*, and grade each fold by what the other three taught. The
-# brackets hold a [95% interval](../index.md).
+# brackets hold a [95% interval](../index.ipynb).
 
 # %%
 small = read_prepared(table.path)

@@ -62,6 +62,9 @@ report.source(descend)
 # Half of the cherries train the network. From the other half we take equally many test images of
 # each class. We watch the test score, but choose nothing by it.
 
+# %% tags=["remove-input"]
+report.source(replica.trained)
+
 # %%
 network, curves = replica.trained(lot, budget, seed)
 

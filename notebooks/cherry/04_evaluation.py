@@ -266,8 +266,8 @@ report.show(
 )
 
 # %% [markdown]
-# We cannot know which reading is the paper's. The fewer the fruit and the longer the training, the
-# more a network remembers, and the paper does not give its number of fruit.
+# We cannot know which reading is the paper's. How much a network remembers depends on the fruit
+# and on the training, and the paper does not give its number of fruit.
 #
 # ## Speed
 #

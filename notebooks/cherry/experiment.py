@@ -68,6 +68,7 @@ report.start_page()
 # %% tags=["banner"]
 dataset = load(data, budget, seed)
 report.banner(dataset)
+gallery = partial(report.gallery, credit=dataset.credit)
 
 # %% tags=["hide-input"]
 preview = partial(read_shrunk, side=448)
@@ -92,7 +93,7 @@ report.table(photos.groupby("label").agg(photos=("name", "size"), fruit=("group"
 for note in notes:
     report.say(note)
 examples = photos.groupby("label").head(max(1, 4 // len(classes)))
-report.gallery([preview(path) for path in examples.photo], list(examples.label))
+gallery([preview(path) for path in examples.photo], list(examples.label))
 
 # %% [markdown] tags=["book-only"]
 # ## Borrowed eyes
@@ -273,7 +274,7 @@ report.confusion(truth, decided, classes)
 # %% tags=["hide-input"]
 best = scores[results["best"]]
 worst = tested[np.argsort(best[tested, y[tested]])[:8]]
-report.gallery(
+gallery(
     [preview(photos.photo[row]) for row in worst],
     [
         f"{Path(photos.name[r]).name}\nlabelled {names[y[r]]}, graded {names[best[r].argmax()]}"
@@ -352,8 +353,8 @@ report.record(
 # ## Recap
 #
 # - With few photos, borrow a network and train only a small classifier on it.
-# - The settings were chosen inside the training fruit. The design, from the backbone to the head,
-#   was chosen earlier by cross-validation on the plums, so their score may be a little flattering.
-#   A larger DINOv2, larger images, pooled patches and colour features were tried too, and added
-#   too little for their cost.
+# - The settings were chosen inside the training fruit. The design, from the borrowed network to
+#   the head, was chosen earlier by cross-validation on the plums, so their score may be a little
+#   flattering. A larger DINOv2, larger images, pooled patches and colour features were tried too,
+#   and added too little for their cost.
 # - Accuracy has a price in time. Which method to use depends on the speed of the belt.

@@ -128,7 +128,7 @@ report.pictures([*images, wrong[..., 100]], [*(f"{nm} nm" for nm in SHOWN), "rea
 report.show(
     "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
     "band.",
-    "Each pear has two glints from the lamps. The bruise is a faint patch between them.",
+    "Each pear has two glints, which mirror the lamps. The bruise is a faint patch between them.",
 )
 
 # %% [markdown]

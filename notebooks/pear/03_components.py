@@ -67,8 +67,9 @@ cube = bruised[0]["cube"]
 # ## PCA in four lines
 #
 # Treat each pixel as a point with 224 coordinates. The *covariance* matrix says how the bands vary
-# together. Its eigenvectors, the *loadings*, are the directions in which the points spread, and its
-# eigenvalues say how far. A pixel's *score* is its position along one of those directions.
+# together. From it come the directions in which the points spread, the *loadings* (its
+# eigenvectors), and how far they spread (its eigenvalues). A set of loadings is a *basis*.
+# A pixel's *score* is its position along one of those directions.
 
 # %%
 valid = np.isfinite(cube).all(axis=2)  # saturated pixels stay out

@@ -34,7 +34,7 @@ from fruitlib.pear.lots import gather, read_lot
 from fruitlib.pear.searches import search_knn, search_svm
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
 from fruitlib.pretrained import resnet
-from fruitlib.pretrained.backend import apply
+from fruitlib.pretrained.backend import apply, keras
 from fruitlib.pretrained.weights import read_weights
 from fruitlib.simulate.pear import STAGES, trays
 
@@ -67,8 +67,8 @@ splits = [(learn, test[test < count]) for learn, test in grouped_folds(y, groups
 #
 # Both see an image as a row of 64×64×3 numbers, and judge it by its distance from the training
 # images. k-NN lets the k nearest vote. The SVM weighs them by a bell curve of distance, and its C
-# sets how hard it tries to fit every one. A *grid search* tries each setting on inner folds of the
-# training trays.
+# sets how hard it tries to fit every one. A *grid search* tries each setting on *inner folds*: the
+# training trays are split again, and each part is scored by what the others taught.
 
 # %%
 X, decided, fitted, grids = flat(images), {}, {}, {}
@@ -117,8 +117,8 @@ report.source(resnet.bottleneck)
 
 # %% [markdown]
 # A few hundred pears cannot teach 23 million weights. *Transfer learning* borrows them from a
-# network trained on ImageNet's photos. Frozen, it turns each image into 2,048 features. The
-# paper's images are 224 pixels a side, and this run's are {glue:text}`size`.
+# network trained on ImageNet's photos. *Frozen*, with its weights fixed, it turns each image into
+# 2,048 features. The paper's images are 224 pixels a side, and this run's are {glue:text}`size`.
 
 # %%
 maps = apply(resnet.trunk(size), enlarged(images, size))  # stages 1 to 3
@@ -136,8 +136,21 @@ report.source(network.head)
 # {glue:text}`epochs` passes over the images. The paper does not say which layers it tuned, or for
 # how long.
 
-# %% tags=["remove-input"]
-report.source(network.fine_tune)
+
+# %%
+def fine_tune(
+    top: keras.Model, maps: np.ndarray, y: np.ndarray, epochs: int, seed: int
+) -> keras.Model:
+    """Train a head further, together with the last stage, on the frozen trunk's `maps`."""
+    model = keras.Sequential(
+        [keras.Input(maps.shape[1:]), resnet.last_stage(16 * maps.shape[1]), top]
+    )
+    steps = epochs * len(y) // 16
+    rate = keras.optimizers.schedules.CosineDecay(2e-4, steps)
+    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
+    network.descend(model, maps, y, steps, 16, seed)
+    return model
+
 
 # %%
 FROZEN, TUNED = "ResNet50, frozen", "ResNet50, fine-tuned"
@@ -145,7 +158,7 @@ decided |= {FROZEN: np.zeros(count, int), TUNED: np.zeros(count, int)}
 for learn, test in splits:
     top = network.train_head(features[learn], y[learn], len(CLASSES), seed)
     decided[FROZEN][test] = np.argmax(top(features[test]), axis=1)
-    tuned = network.fine_tune(top, maps[learn], y[learn], epochs, seed)
+    tuned = fine_tune(top, maps[learn], y[learn], epochs, seed)
     decided[TUNED][test] = apply(tuned, maps[test]).argmax(axis=1)
 
 # %% [markdown]

@@ -151,12 +151,11 @@ report.quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 
 
 # %%
-def accuracies(lot: Lot, stack: Stack) -> dict[str, report.Estimate]:
+def accuracies(lot: Lot, stack: Stack | None = None) -> dict[str, report.Estimate]:
     y, tray = lot.table.label.map(CLASSES.index).to_numpy(), lot.table.group.to_numpy()
     splits = grouped_folds(y, tray, 4, seed)
-    decided = paper.cross_validate(
-        paper.inputs(describe(stack, lot.fruit), backbone), y, tray, splits, seed
-    )
+    inputs = paper.inputs(describe(stack, lot.fruit), backbone) if stack else {}
+    decided = paper.cross_validate(inputs, y, tray, splits, seed)
     decided["better"] = np.zeros_like(y)
     for learn, test in splits:
         X = describe(BruiseMap.fit(lot.take(learn), y[learn] == 0), lot.fruit)
@@ -173,7 +172,7 @@ for contrast in CONTRASTS:
     pilot = gather(*trays(count // 3, seed + 1000, contrast))  # its components suit this contrast
     stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
     curves[contrast] = accuracies(gather(*trays(count, seed, contrast)), stack)
-control = accuracies(gather(*trays(count, seed, contrast=0, drift=0.03)), stack)["better"]
+control = accuracies(gather(*trays(count, seed, contrast=0, drift=0.03)))["better"]
 
 # %% tags=["hide-input"]
 _, ax = plt.subplots(figsize=(8, 3.3))

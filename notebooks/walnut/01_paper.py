@@ -11,7 +11,8 @@
 #
 # A walnut with a cracked shell lets in air and dirty water, and one with black husk on it sells
 # for less. In 2015, {cite:t}`liu2015walnut` described a machine that finds both faults with a
-# camera, two thresholds and a small classifier. It uses no deep learning, and every step can be
+# camera, two cuts in brightness (*thresholds*) and a small rule that is learnt from examples (a
+# *classifier*). It uses no deep learning, and every step can be
 # drawn. That makes it a good first paper to take apart.
 #
 # **Aims:** know what the paper does and claims; meet the nuts on which we test it; spot a flaw in
@@ -81,8 +82,8 @@ report.table(
 #
 # Our copy of the paper has its text but not its figures, tables or equations. It leaves gaps: the
 # sharpening kernels, two conditions in the search for T1, eleven of twenty features, and the
-# classifiers' settings. Where we fill a gap, we call it *our reading*, make it a setting, and show
-# whether it matters.
+# classifiers' settings. Where we fill a gap, we call it *our reading*, make it a setting, and for
+# the main ones show whether it matters.
 #
 # ## Simulated walnuts know their own defects
 #
@@ -103,7 +104,7 @@ report.show(
 
 # %% [markdown]
 # The paper has seven kinds of defect in three families: cracks, breakage, and black spots of dried
-# husk. The simulator gives a mask for each that is exact to the pixel.
+# husk. The simulator gives each an exact *mask*: a yes or no for every pixel.
 
 # %%
 damaged = [best_view(grow(rng, [kind])) for kind in KINDS]
@@ -173,7 +174,8 @@ report.dots({"": scores}, "balanced accuracy (0.5 is chance)", axes["scores"]).s
 report.show(
     "Three varieties, and how well colour and shape find a “defect” that is not there.",
     "Balanced accuracy is the share of each class that is named correctly, averaged over the "
-    "classes. The control's bar spans 95% of forty shuffles.",
+    "classes. Each nut is graded by a model that learnt from the others. The control has shuffled "
+    "labels, and its bar spans 95% of forty shuffles.",
 )
 report.quote(confounded=scores["label follows variety"], lot=len(lot))
 

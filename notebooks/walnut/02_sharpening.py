@@ -73,6 +73,7 @@ report.show(
 )
 
 # %% [markdown]
+# Such a block of weights is a *kernel*.
 # The paper compares kernels with centres −4, −8, −12 and −16, and chooses −8. Its text gives only
 # the centres. In our reading, the stronger kernels add weight to the four nearest neighbours.
 
@@ -152,7 +153,8 @@ report.show(
 # %% [markdown]
 # ## Three measures
 #
-# *Edge contrast* is the mean gradient along a defect's outline. *Grain* is what is left of sound
+# *Edge contrast* is the mean *gradient*, or change in brightness per pixel, along a defect's
+# outline. *Grain* is what is left of sound
 # shell after a slight blur is subtracted: sensor noise, and the finest texture. *Separation* is the
 # gap between two sets of pixels, in units of their spread.
 
@@ -270,7 +272,8 @@ report.quote(
 #
 # ## W2: which channel is best
 #
-# "Clean" becomes the contrast between nut and background, divided by the grain, in decibels.
+# "Clean" becomes the contrast between nut and background, divided by the grain, in decibels
+# (20 dB is a factor of ten).
 # "Sets the nut off" becomes the separation of nut from background.
 
 

@@ -52,14 +52,15 @@ luma = preprocess(photo.image)
 # ## T2 makes two classes as different as they can be
 #
 # A threshold $t$ sorts the pixels into a dark class and a bright one. Say the dark class holds the
-# share $w$ of the pixels with mean $m_0$, and the bright class has mean $m_1$. The image's variance
-# is the sum of two terms:
+# share $w$ of the pixels with mean $m_0$, and the bright class has mean $m_1$. The image's
+# *variance*, its mean squared distance from its mean, is the sum of two terms:
 #
 # $$\sigma^2 = \underbrace{w\,\sigma_0^2 + (1-w)\,\sigma_1^2}_{\text{within the classes}}
 #   + \underbrace{w\,(1-w)\,(m_0 - m_1)^2}_{\text{between them}}$$
 #
 # The total does not depend on $t$. So the cut that makes each class tightest is the one that makes
-# the second term largest {cite:p}`otsu1979threshold`. Running sums of the histogram give that term
+# the second term largest {cite:p}`otsu1979threshold`. Running sums of the *histogram*, the count
+# of pixels at each grey level, give that term
 # for every $t$ at once.
 
 # %%

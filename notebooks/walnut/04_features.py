@@ -78,10 +78,10 @@ report.show(
 # | aspect ratio | length over width of the tightest rectangle | straight cracks |
 # | dispersion | perimeter² over area; about 13 for a disc | thin or ragged regions |
 # | Euler number | 1 minus the number of holes, pinholes too | a ring around a kernel |
-# | eccentricity | of the ellipse with the same second moments; 0 for a disc | long regions |
+# | eccentricity | of the ellipse that spreads as the region does; 0 for a disc | long regions |
 # | vertices | corners of a polygon that follows the outline closely | complex outlines |
 # | solidity | area over the area of the convex hull | branched or bent regions |
-# | moments xx, yy, xy | the pixels' covariance, over the area | thinness and direction |
+# | moments xx, yy, xy | the spread in x, in y and slantwise, over the area | thinness and direction |
 #
 # Most are a line of NumPy or a property in scikit-image.
 
@@ -101,8 +101,8 @@ report.table(fast[list(NINE)].to_frame("the largest region"))
 # %% [markdown]
 # The paper says that the other eleven concern geometry, texture and position, but does not name
 # them. Ours are area, perimeter, length, width and extent (area over that of the rectangle); the
-# mean, deviation, entropy and gradient of the grey levels; and the distance from the nut's middle,
-# in all and along its long axis.
+# mean, deviation, entropy (how varied they are) and gradient of the grey levels; and the distance
+# from the nut's middle, in all and along its long axis.
 #
 # ## Most regions are not defects
 #

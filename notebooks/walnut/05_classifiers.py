@@ -62,9 +62,10 @@ family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
 # %% [markdown]
 # ## Two Bayes rules
 #
-# Fit a Gaussian to each class. Bayes' theorem then gives the probability of each class for a new
-# region. The *minimum-error* rule takes the most probable class. The *minimum-risk* rule weighs
-# each possible mistake by its cost, and takes the decision with the least expected cost.
+# Fit a *Gaussian*, a bell curve, to each class. Bayes' theorem then gives the probability of each
+# class for a new region. The *minimum-error* rule takes the most probable class. The
+# *minimum-risk* rule weighs each possible mistake by its cost, and takes the decision with the
+# least expected cost.
 
 # %% tags=["remove-input"]
 report.source(GaussianBayes.predict_proba, GaussianBayes.predict)
@@ -90,8 +91,8 @@ models = {"Bayes, minimum error": GaussianBayes(), "Bayes, minimum risk": Gaussi
 # relation of a nut's or a filter's) says how the boundary may bend: not at all, as a quadratic, as
 # a cubic, or freely around the examples (the radial basis function, RBF). For eight classes the
 # paper trains eight machines, each one class against the rest. The text gives no settings. We
-# standardise the features, and use C = 10 (the price of a training error) and 1/9 for the kernel's
-# width parameter.
+# *standardise* the features to mean 0 and spread 1, and use C = 10 (the price of a training error)
+# and 1/9 for the kernel's width parameter.
 
 # %%
 report.source(OneAgainstRest.fit)
@@ -100,9 +101,11 @@ models |= {f"SVM, {kernel}": OneAgainstRest(kernel) for kernel in KERNELS}
 # %% [markdown]
 # ## One network
 #
-# The network has 9 inputs, 25 hidden units and 4 outputs. How four outputs stand for eight classes
+# The network has 9 inputs, 25 hidden units and 4 outputs. A *unit* takes a weighted sum of what
+# comes in, and bends it. How four outputs stand for eight classes
 # is not said. In our reading each output stands for a family. Training looks for the weights with
-# the least squared error, and *back-propagation* finds the gradient: it passes each output's miss
+# the least squared error, or *loss*. The *gradient* says how the loss changes with each weight, and
+# *back-propagation* finds it: it passes each output's miss
 # back through the layers by the chain rule.
 
 # %%
@@ -111,7 +114,7 @@ codes = np.eye(4)[family_of]
 models |= {f"network, {rule}": Network(codes, rule, iterations, seed=seed) for rule in RULES}
 
 # %% [markdown]
-# A wrong gradient often still trains, badly. So check it against finite differences.
+# A wrong gradient often still trains, badly. So check it by nudging each weight in turn.
 
 # %%
 weights = np.random.default_rng(seed).normal(0, 0.3, 10 * 25 + 26 * 4)
@@ -178,8 +181,8 @@ report.show(
 report.source(training_rules.gradient_descent, training_rules.adaptive_rate)
 
 # %% [markdown]
-# Rprop {cite:p}`riedmiller1993rprop` ignores the gradient's size, which is tiny wherever a unit
-# saturates, and keeps a step size for each weight.
+# Rprop {cite:p}`riedmiller1993rprop` ignores the gradient's size, which is tiny wherever a unit's
+# output has flattened, and keeps a step size for each weight.
 
 # %% tags=["remove-input"]
 report.source(training_rules.rprop)
@@ -188,7 +191,8 @@ report.source(training_rules.rprop)
 # *Conjugate gradient* methods go to the lowest point along a line, and then choose a direction that
 # does not undo that progress. Three of them differ in how much of the old direction they keep. (We
 # read Powell–Beale as its restart test alone, without Beale's third term.) The fourth, *scaled*
-# conjugate gradient {cite:p}`moller1993scaled`, estimates the curvature to save the line search.
+# conjugate gradient {cite:p}`moller1993scaled`, estimates the curvature to save searching
+# along each direction.
 
 # %% tags=["remove-input"]
 report.source(
@@ -332,7 +336,8 @@ report.quote(
 # %% [markdown]
 # First comes "{glue:text}`first`". The paper's two leaders, the RBF SVM and Rprop, are in places
 # {glue:text}`svm_place` and {glue:text}`rprop_place`. Many intervals overlap, so a place or
-# two means little, and with the quick budget's few nuts the networks are barely above the baseline.
+# two means little, and with the quick budget's few nuts the networks are barely above the
+# *baseline*, the score of always giving one answer.
 # Note the winner's false alarms: this score rewards whichever classifier is quickest to cry
 # "defect", and it was our guess at the costs that made this one so quick.
 #
@@ -404,10 +409,9 @@ report.show(
 report.quote(flattery=f"{flattery:+.3f}")
 
 # %% [markdown]
-# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. The full
-# edition's ten splits put nearly every classifier a little ahead, as a small leak would, though
-# the luck of the splits could do as much. A defect has a different shape from each side, which
-# limits the harm. Splitting by nut costs nothing, and settles the doubt.
+# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. Any gain
+# is small, and the luck of the splits could do as much. A defect has a different shape from each
+# side, which limits the harm. Splitting by nut costs nothing, and settles the doubt.
 #
 # ## Do our readings matter?
 #

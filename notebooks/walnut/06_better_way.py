@@ -274,7 +274,8 @@ report.record(sizes={"data": graded.name, **scores})
 # ## How it was designed
 #
 # The public sets are small, and we looked at all their photos. We chose the features and the
-# forests' settings by cross-validation on two thirds of each set's fruit, though one step,
+# forests' settings by *cross-validation*, testing each portion on what the rest taught. That was on
+# two thirds of each set's fruit, though one step,
 # training under altered light, was sought after a first score on all the chestnuts. The
 # [verdicts](verdicts.ipynb) give the score on the remaining third separately.
 #

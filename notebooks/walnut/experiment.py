@@ -73,6 +73,7 @@ report.start_page()
 # %% tags=["banner"]
 dataset = load(data, budget, seed)
 report.banner(dataset)
+gallery = partial(report.gallery, credit=dataset.credit)
 
 # %% [markdown] tags=["book-only"]
 # Each method cuts a nut into *parts*: the paper into dark regions, the better way into pixels.
@@ -136,7 +137,7 @@ report.table(photos.groupby("label").agg(photos=("name", "size"), fruit=("group"
 for note in notes:
     report.say(note)
 examples = photos.groupby("label").head(max(1, 4 // len(classes)))
-report.gallery([read_nut(path)[0] for path in examples.photo], list(examples.label))
+gallery([read_nut(path)[0] for path in examples.photo], list(examples.label))
 
 # %% [markdown]
 # ## Training
@@ -148,7 +149,7 @@ report.gallery([read_nut(path)[0] for path in examples.photo], list(examples.lab
 #
 # The cut that turns the locator's scores into a mask is chosen on *inner folds*: the training
 # fruit is split again, and each part is scored by what the others taught. Those folds also give
-# each method its validation score.
+# each method its *validation score*, by which the best is chosen.
 
 # %%
 trees, inner_folds, pixels = {"quick": (20, 2, 16_000), "full": (80, 3, 48_000)}[budget]
@@ -352,7 +353,7 @@ def draw(name: str, row: int) -> np.ndarray:
 for name, o in outcome.items():
     worst = o["truth's score"].nsmallest(4).index
     report.say("", name)
-    report.gallery(
+    gallery(
         [draw(name, row) for row in worst],
         [f"{photos.name[r]}\nlabelled {names[y[r]]}, graded {names[o.decided[r]]}" for r in worst],
     )
@@ -364,7 +365,7 @@ if overlap:
     report.say("Four photos, from the better way's worst to its best.", "Drawing the defects.")
     for name, o in outcome.items():
         captions = [f"{name}: Dice {o.dice[row]:.2f}" for row in spread]
-        report.gallery([draw(name, row) for row in spread], captions)
+        gallery([draw(name, row) for row in spread], captions)
 
 # %% [markdown]
 # ## Labels that look wrong
