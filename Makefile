@@ -2,19 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: book test replication ablation lint bench sync help
+.PHONY: book test replication ablation labs doctor lint bench sync help
 
 book: $(READY) ## Build the quick edition, on simulated specimens, into _build/html
 	$(BIN)/fruitlib book
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 replication: $(READY) ## Build the full edition, with public photos; RECORD=1 records its results
 	$(BIN)/fruitlib book --edition full
 
 ablation: $(READY) ## Train the detector's variants on public photos; RECORD=1 records the results
 	$(BIN)/fruitlib ablation
+
+labs: $(READY) ## Check the labs, and pack their hand-outs into _build/labs
+	$(BIN)/fruitlib labs
+
+doctor: $(READY) ## Check that this environment can run the book
+	$(BIN)/fruitlib doctor
 
 lint: $(READY) ## Check style and types
 	$(BIN)/ruff check .

@@ -41,6 +41,7 @@ sphinx:
     # A top bar would bring a hidden menu button, and the visible one would stop working.
     html_theme_options: {navbar_persistent: []}
     html_context: {default_mode: auto} # without one, the theme logs an error on a first visit
+    myst_heading_anchors: 2
     html_use_index: false
     html_math_renderer: svg # MathJax would need a network
     autodoc_typehints: none # the docstrings give shapes and units

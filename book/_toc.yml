@@ -1,23 +1,24 @@
-format: jb-book
-root: index
-parts:
-  - caption: Walnut defects
+  - caption: Across the papers
     chapters:
-      - glob: walnut/*
-  - caption: Cherry defects
+      - file: across/scoreboard
+      - file: readings
+      - file: across/leakage
+      - file: across/choosing
+  - caption: Labs
     chapters:
-      - glob: cherry/*
-  - caption: Blueberry maturity
-    chapters:
-      - glob: blueberry/*
-  - caption: Pear bruises
-    chapters:
-      - glob: pear/*
+      - file: teaching
+      - glob: labs/*
   - caption: Manual
     chapters:
       - file: building
       - file: own-data
       - file: own-boxes
       - file: own-scans
+      - file: publishing
       - file: speed
+  - caption: Reference
+    chapters:
+      - file: datasets
+      - file: glossary
+      - file: reference
       - file: references

@@ -1,10 +1,15 @@
 import os
+import re
+import shlex
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from fruitlib.files import SOURCES
+from fruitlib.runner.cli import main
 from fruitlib.simulate.walnut import best_view, grow
 
 
@@ -64,3 +69,17 @@ def mirror():
     if not (folder / "envi").is_dir():
         pytest.skip("FRUITLIB_MIRROR names no folder with other software's ENVI files")
     return folder
+
+
+@pytest.fixture(scope="session")
+def manual():
+    """Runs the commands of a study's worked example in a folder. `more` is added to `run`."""
+    chapter = (SOURCES / "book/own-data.md").read_text(encoding="utf-8")
+
+    def follow(study, folder, *more):
+        [block] = [b for b in re.findall(r"(?s)```sh\n(.*?)```", chapter) if f"run {study}" in b]
+        with chdir(folder):
+            for _, *words in map(shlex.split, block.splitlines()):
+                assert main(words + list(more) * (words[0] == "run")) == 0, words
+
+    return follow

@@ -8,6 +8,7 @@ from pathlib import Path
 from fruitlib.data.public import Source
 from fruitlib.errors import InputError
 
+FILE = "model.safetensors"
 WEIGHTS = {
     "resnet50": Source(
         "timm/resnet50.a1_in1k",
@@ -35,12 +36,8 @@ def fetch_weights(name: str) -> Path:
         from huggingface_hub import hf_hub_download
 
         try:
-            return Path(
-                hf_hub_download(source.repository, "model.safetensors", revision=source.commit)
-            )
-        except (
-            Exception
-        ) as error:  # the hub's errors and its HTTP library's share no narrower class
+            return Path(hf_hub_download(source.repository, FILE, revision=source.commit))
+        except Exception as error:  # the hub's and its HTTP library's share no narrower class
             raise InputError(
                 f"Could not get the weights {source.repository} from huggingface.co "
                 f"({type(error).__name__}). Run `fruitlib fetch {name}` while online."

@@ -30,6 +30,19 @@ def ablation(args: argparse.Namespace) -> None:
     print(f"The ablation's notebook is at {ablate(args.out)}")
 
 
+def labs(args: argparse.Namespace) -> None:
+    from fruitlib.runner.labs import build
+
+    print(f"The hand-outs are in {build(args.out)}")
+
+
+def doctor(args: argparse.Namespace) -> None:
+    from fruitlib.runner.doctor import examine
+
+    if failed := examine():
+        raise BuildError(f"This environment cannot run the book: see {', '.join(failed)}.")
+
+
 def fetch_sets(args: argparse.Namespace) -> None:
     known = [*PUBLIC, *WEIGHTS]
     if unknown := [name for name in args.names if name not in known]:
@@ -89,6 +102,13 @@ def parser() -> argparse.ArgumentParser:
     sub = commands.add_parser("ablation", help="train the blueberry detector's variants")
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=ablation)
+
+    sub = commands.add_parser("labs", help="check the labs and pack their hand-outs")
+    sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
+    sub.set_defaults(command=labs)
+
+    sub = commands.add_parser("doctor", help="check that this environment can run the book")
+    sub.set_defaults(command=doctor)
 
     sub = commands.add_parser("fetch", help="download data sets and weights, for use offline")
     sub.add_argument(

@@ -11,21 +11,22 @@ from fruitlib.simulate.blueberry import CLASSES, photograph
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, save):
+def trained(tmp_path_factory, save, manual):
     """A YOLO folder without a split."""
     root = tmp_path_factory.mktemp("bushes")
-    (root / "in/labels").mkdir(parents=True)
-    (root / "in/data.yaml").write_text(f"names: {list(CLASSES)}")
+    (root / "orchard/labels").mkdir(parents=True)
+    (root / "orchard/data.yaml").write_text(f"names: {list(CLASSES)}")
     for seed in range(30):
         scene = photograph("near", np.random.default_rng(seed), 200)
-        save(root / f"in/images/{seed}.jpg", scene.image)
+        save(root / f"orchard/images/{seed}.jpg", scene.image)
         low, high = scene.boxes[:, :2] / 200, scene.boxes[:, 2:4] / 200
         np.savetxt(
-            root / f"in/labels/{seed}.txt", np.c_[scene.boxes[:, 4], (low + high) / 2, high - low]
+            root / f"orchard/labels/{seed}.txt",
+            np.c_[scene.boxes[:, 4], (low + high) / 2, high - low],
         )
-    words = ["run", "blueberry", "--data", root / "in", "--out", root / "out", "--budget", "quick"]
-    assert main([*map(str, words), "-p", "steps", "100", "-p", "paper_steps", "2"]) == 0
-    return root / "out"
+    save(root / "new-bushes/a.jpg", scene.image)
+    manual("blueberry", root, "-p", "steps", "100", "-p", "paper_steps", "2")
+    return root / "counter"
 
 
 def predict(run, path, *more):

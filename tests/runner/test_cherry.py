@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import pytest
 
-from fruitlib.runner.cli import main
 from fruitlib.simulate.cherry import best_view, grow
 
 NAMES = {"sound": "完好", "twin": "=twin"}
@@ -17,15 +16,15 @@ def cherry(kind, seed):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, save):
+def trained(tmp_path_factory, save, manual):
     root = tmp_path_factory.mktemp("cherries")
     for seed in range(20):
         kind = list(NAMES)[seed % 2]
-        save(root / f"in/{NAMES[kind]}/{seed}.jpg", cherry(kind, seed))
-    save(root / "in/=twin/lens cap.png", np.zeros((50, 50, 3), np.uint8))
-    words = ["run", "cherry", "--data", root / "in", "--out", root / "out", "--budget", "quick"]
-    assert main([*map(str, words), "-p", "steps", "5", "-p", "sound", "完好"]) == 0
-    return root / "out"
+        save(root / f"cherries/{NAMES[kind]}/fruit{seed}/top.jpg", cherry(kind, seed))
+    save(root / "cherries/=twin/lens cap.png", np.zeros((50, 50, 3), np.uint8))
+    save(root / "new-cherries/a.jpg", cherry("sound", 99))
+    manual("cherry", root, "-p", "steps", "5", "-p", "sound", "完好")
+    return root / "grader"
 
 
 def test_run(trained):

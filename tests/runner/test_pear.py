@@ -17,21 +17,21 @@ def capture(envi, folder, made):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, envi):
+def trained(tmp_path_factory, envi, manual):
     """Sound pears as capture folders, and bruised ones as loose files of reflectance."""
     root = tmp_path_factory.mktemp("pears")
     for tray in range(4):
-        capture(envi, root / f"in/sound/t{tray}", scan(tray, "sound", pears=4))
+        capture(envi, root / f"scans/sound/t{tray}", scan(tray, "sound", pears=4))
         bruised = scan(tray, "24 h", contrast=3, pears=4)
         noise = np.random.default_rng(tray).normal(0, 0.004, bruised.true[..., ::4].shape)
         envi(
-            root / f"in/bruised/t{tray}.hdr",
+            root / f"scans/bruised/t{tray}.hdr",
             (bruised.true[..., ::4] + noise).astype("f4"),
             wavelength=NM,
         )
-    words = ["run", "pear", "--data", root / "in", "--out", root / "out", "--budget", "quick"]
-    assert main(list(map(str, words))) == 0
-    return root / "out"
+    capture(envi, root / "new-scans/t9", scan(9, "sound", pears=1))
+    manual("pear", root)
+    return root / "grader"
 
 
 def predict(run, path, out, *more):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import pytest
 from fruitlib import predict
 from fruitlib.data import read_image
 from fruitlib.data.outlines import write_outlines
-from fruitlib.files import as_text
+from fruitlib.files import SOURCES, as_text
 from fruitlib.model import Finding, Model
 from fruitlib.runner import run as runner
 from fruitlib.runner.cli import main
@@ -258,3 +259,14 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photo
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_the_manuals_walnut_example_and_its_python(photos, tmp_path, manual, capsys):
+    shutil.copytree(photos, tmp_path / "nuts")
+    shutil.copytree(photos / CRACK, tmp_path / "new-nuts")
+    manual("walnut", tmp_path)
+    assert {row["label"] for row in grades(tmp_path / "grades.csv")} == {"'" + CRACK}
+    chapter = (SOURCES / "book/own-data.md").read_text(encoding="utf-8")
+    with chdir(tmp_path):
+        exec(chapter.split("```python")[1].split("```")[0], {})
+    assert f"7.jpg {CRACK} " in capsys.readouterr().out

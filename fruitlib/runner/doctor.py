@@ -1,0 +1,64 @@
+"""``fruitlib doctor``: try each thing that the book needs, without a network."""
+
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from fruitlib.data.public import PUBLIC, hashes
+from fruitlib.files import cache_folder
+from fruitlib.model import open_onnx
+from fruitlib.pretrained.weights import FILE, WEIGHTS
+from fruitlib.runner.notebook import NOTEBOOKS, execute
+
+
+def _cache() -> str:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=cache_folder()):
+        return f"{cache_folder()} can be written"
+
+
+def _notebooks() -> str:
+    with TemporaryDirectory() as folder:
+        execute(NOTEBOOKS / "walnut" / "verdicts.py", {}, Path(folder), alone=False)
+    return f"one ran under papermill {version('papermill')}"
+
+
+def _networks() -> str:
+    from fruitlib.cherry.network import train
+    from fruitlib.pretrained.backend import apply, export
+
+    X = np.random.default_rng(0).integers(256, size=(2, 16, 16, 3), dtype="u1")
+    network = train(X, np.arange(2), 2, steps=2, seed=0)
+    with TemporaryDirectory() as folder:
+        export(network, path := Path(folder, "trial.onnx"))
+        np.testing.assert_allclose(open_onnx(path)(X.astype("f4"))[0], apply(network, X), atol=1e-4)
+    return f"one trained in Keras {version('keras')}, and gives the same answers as ONNX"
+
+
+def _downloads() -> str:
+    from huggingface_hub import try_to_load_from_cache
+
+    absent = [
+        name
+        for name, own in WEIGHTS.items()
+        if not isinstance(try_to_load_from_cache(own.repository, FILE, revision=own.commit), str)
+    ]
+    absent += [n for n in PUBLIC if not all((cache_folder() / n / f).exists() for f in hashes(n))]
+    if absent:
+        return f"to work offline, run `fruitlib fetch {' '.join(absent)}`"
+    return "all the weights and public data are here"
+
+
+def examine() -> list[str]:
+    """Print a line for each trial, and return the names of those that failed."""
+    failed = []
+    for trial in (_cache, _notebooks, _networks, _downloads):
+        name = trial.__name__.strip("_")
+        try:
+            print(f"{name}: {trial()}", flush=True)
+        except Exception as error:  # a broken installation can raise anything
+            print(f"{name}: FAILED, {type(error).__name__}: {error}", flush=True)
+            failed.append(name)
+    return failed
