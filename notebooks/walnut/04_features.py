@@ -81,7 +81,7 @@ report.show(
 # | eccentricity | of the ellipse that spreads as the region does; 0 for a disc | long regions |
 # | vertices | corners of a polygon that follows the outline closely | complex outlines |
 # | solidity | area over the area of the convex hull | branched or bent regions |
-# | moments xx, yy, xy | the spread in x, in y and slantwise, over the area | thinness and direction |
+# | moments xx, yy, xy | the spread in x, y and slantwise, over the area | thinness, direction |
 #
 # Most are a line of NumPy or a property in scikit-image.
 
