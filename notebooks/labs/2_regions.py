@@ -132,9 +132,9 @@ if lab.ready(number_regions, eccentricity):
     rows = []
     for n, (photo, cut, regions) in enumerate(zip(photos, cuts, numbered, strict=True)):
         large = [region for region in regionprops(regions, cut.luma) if region.area >= 8]
-        true = [r for r in large if (photo.kinds[r.slice][r.image] > 0).mean() > 0.5]
-        named = [(r, n % 3) for r in sorted(true, key=lambda r: r.area)[-1:]]
-        for r, kind in named + [(r, 3) for r in large if r not in true]:
+        on = {r.label for r in large if (photo.kinds[r.slice][r.image] > 0).mean() > 0.5}
+        main = sorted((r for r in large if r.label in on), key=lambda r: r.area)[-1:]
+        for r, kind in [(r, n % 3) for r in main] + [(r, 3) for r in large if r.label not in on]:
             rows.append([r.area, eccentricity(r.image), r.solidity, r.intensity_mean, kind, n])
     X, (y, nut) = np.array(rows)[:, :4], np.array(rows, int)[:, 4:].T
     test = nut >= 54  # whole nuts are held out
