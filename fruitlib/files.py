@@ -15,7 +15,7 @@ PACKAGE = Path(__file__).parent
 # The folder with book/ and notebooks/: inside a wheel's package, or the checkout.
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
 # What editors and spreadsheets write. Left to choose among all, the decoder misreads short files.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -105,9 +105,11 @@ def cached(name: str, make: Callable[[Path], None]) -> Path:
 
 def read_text(path: Path) -> str:
     """The text of a user's file, in whichever of the ENCODINGS it was saved."""
-    from charset_normalizer import from_path
+    from chardet import detect
 
-    return str(from_path(path, cp_isolation=ENCODINGS).best())
+    content = path.read_bytes()
+    found = detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+    return content.decode(found or "utf-8", "replace")
 
 
 def read_users_json(path: Path) -> Any:

@@ -59,11 +59,16 @@ def mark(
     return marked
 
 
+def drawable(classes: Sequence[str]) -> list[str]:
+    """Names for `label_boxes`, whose font has Latin letters only."""
+    return [own if max(own, default="") < "ƀ" else f"class {n}" for n, own in enumerate(classes)]
+
+
 def label_boxes(
     image: np.ndarray, boxes: np.ndarray, kinds: ArrayLike, texts: Sequence[str] = ()
 ) -> np.ndarray:
     """A copy of an RGB image with `boxes` in the colours of their `kinds`, and a text in each."""
-    drawn, unit = image.copy(), max(1, round(max(image.shape) / 400))
+    drawn, unit = image.copy(), max(1, round(max(image.shape) / 300))
     font, size = cv2.FontFace("sans"), 8 * unit + 3
     for (x0, y0, x1, y1), kind, text in zip_longest(
         boxes[:, :4].astype(int), np.ravel(kinds), texts

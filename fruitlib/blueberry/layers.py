@@ -78,4 +78,5 @@ class Fusion(keras.Layer):
     def call(self, inputs: Sequence) -> Any:
         votes = ops.relu(self.votes)
         shares = votes / (ops.sum(votes) + 1e-4)
-        return sum(shares[number] * x for number, x in enumerate(inputs))
+        first, *rest = (shares[number] * x for number, x in enumerate(inputs))
+        return sum(rest, first)  # the export to ONNX trips over a sum that starts from 0

@@ -11,6 +11,7 @@ import numpy as np
 
 ALPHA = 3  # the paper gives none; this is the value that the authors of Alpha-IoU advise
 TINY = 1e-7
+MOST = 1000  # fruit in a photo
 
 
 def iou(a: Any, b: Any, ops: Any = np) -> Any:
@@ -51,7 +52,7 @@ FILTERS: dict[str, tuple[Callable, float]] = {
 }
 
 
-def suppress(boxes: np.ndarray, scores: np.ndarray, by: str = "iou", most: int = 1000) -> list[int]:
+def suppress(boxes: np.ndarray, scores: np.ndarray, by: str = "iou", most: int = MOST) -> list[int]:
     """Keep the surest box, drop those too like it, and repeat. Returns the rows kept."""
     measure, limit = FILTERS[by]
     waiting, kept = np.argsort(-scores, kind="stable"), list[int]()

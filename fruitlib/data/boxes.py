@@ -1,5 +1,6 @@
 """Boxes around fruit: pairing photos with their label files, and reading those in any format."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -140,13 +141,16 @@ def read_labels(
     if not names and table.boxes.str.endswith(".txt").any():
         notes.append("No data.yaml or classes.txt names the classes, so they go by their numbers.")
         names = [str(n) for n in range(1 + max(map(int, filter(str.isdecimal, met)), default=0))]
-    spellings = list(dict.fromkeys([*names, *met]))
-    classes = list({plain(name): 0 for name in spellings})
-    if len(classes) < len(spellings):
-        notes.append(f"Classes of one name are one class: {some(map(repr, spellings))}.")
-    number = {name: classes.index(plain(name)) for name in spellings}
+    uses, spellings = Counter(name for own in named for name, _ in own), dict[str, list[str]]()
+    for name in dict.fromkeys([*names, *met]):
+        spellings.setdefault(plain(name), []).append(name)
+    classes = [max(own, key=uses.__getitem__).strip() for own in spellings.values()]
+    for own, name in zip(spellings.values(), classes, strict=True):
+        if own[1:]:
+            notes.append(f"{some(map(repr, own))} are one class, {name!r}.")
+    number = {name: kind for kind, own in enumerate(spellings.values()) for name in own}
     rows = ([[*box, number[name]] for name, box in own] for own in named)
     # Tools repeat boxes.
     boxes = [np.unique(np.array(own, "f4").reshape(-1, 5), axis=0) for own in rows]
-    first = {number[name]: name.strip() for name in reversed(spellings)}
-    return boxes, [first[kind] for kind in range(len(classes))], notes
+
+    return boxes, classes, notes

@@ -60,8 +60,12 @@ def group_copies(table: pd.DataFrame) -> Mended:
     originals = table.name.str.extract(ROBOFLOW_COPY)[0].fillna(table.digest)
     given = table.group.map(plain).where(table.group != "", "\0" + table.name)
     pictures = table.get("picture", table.digest)
-    # Small fruit in one fixed scene look like copies of each other. No photo has so many copies.
-    alike = originals.groupby(pictures).transform("nunique") > max(24, len(table) // 10)
+    # Fruit in one fixed scene can look like copies of each other. But no photo has so many copies.
+    size = originals.groupby(pictures).transform("nunique")
+    share = originals.groupby([pictures, table.label]).transform("nunique")
+    share /= originals.groupby(table.label).transform("nunique")
+    alike = (size > max(24, len(table) // 10)) | (size > 2) & (share > 2 / 3)
+    alike = alike.groupby(pictures).transform("any")
     pictures = pictures.astype(str).mask(alike, table.digest)
     rows, keys = np.arange(len(table)), (given, table.digest, originals, pictures)
     firsts = [pd.Series(rows).groupby(key.to_numpy()).transform("first") for key in keys]
@@ -73,11 +77,15 @@ def group_copies(table: pd.DataFrame) -> Mended:
         original = original.mask(key.duplicated(), table.name.groupby(key).transform("first"))
     kinds = {"duplicate(s)": exact, "near duplicate(s)": (original != "") & ~exact}
     notes = [
-        f"{rows.sum()} {kind}, kept on the same side as their originals: "
-        f"{some(table.name[rows] + ' of ' + original[rows], 4)}."
+        f"{rows.sum()} {kind}, each kept on the side of its match: "
+        f"{some(table.name[rows] + ' = ' + original[rows], 4)}."
         for kind, rows in kinds.items()
         if rows.any()
     ]
+    if (torn := table.label.groupby(pictures).transform("nunique") > 1).any():
+        notes.append(
+            f"Near duplicates with different labels, to correct: {some(table.name[torn])}."
+        )
     if alike.any():
         notes.append(
             f"{alike.sum()} photos are so alike that near duplicates among them cannot be told. "

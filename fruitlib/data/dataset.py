@@ -128,7 +128,7 @@ def find(
     if boxes:  # before the photos are read
         require_boxes(path.name, table)
     found = assemble(path.name, "own", table, path, cubes)
-    layout = "a folder for each class" if any(table.label) else "a folder without classes"
+    layout = "a folder for each class" if any(table.label) else "one folder, without classes"
     if any(table.boxes):
         layout = f"a folder with {' and '.join(sorted(formats(table.boxes)))} boxes"
     return replace(found, notes=(*notes, *found.notes), layout=layout)
@@ -157,12 +157,9 @@ def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: 
     given = table.assign(bits=0, error="") if cubes or origin == "simulated" else survey(table)
 
     table, notes = given[given.error == ""], []
-    if len(depths := sorted(set(table.bits) - {0})) > 1:
-        notes.append(
-            f"The 16-bit files hold values of {depths[0]} to {depths[-1]} bits, and are all scaled "
-            f"as {depths[-1]}-bit ones. If cameras differ in depth, convert their photos first."
-        )
-    table = table.assign(photo=[Photo(path, max(depths, default=0)) for path in table.path])
+    if bits := int(table.bits.max()) if len(table) else 0:
+        notes.append(_depths(table, bits))
+    table = table.assign(photo=[Photo(path, bits) for path in table.path])
     for mend in (
         checks.merge_spellings,
         checks.drop_doubtful,
@@ -173,6 +170,20 @@ def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: 
             table, said = mend(table)
             notes += said
     return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes), cubes, given)
+
+
+def _depths(table: pd.DataFrame, bits: int) -> str:
+    """A note on the one scale of a set's deep files. Refuses one that would leave most black."""
+    deep = table[table.bits > 0]
+    if (deep.bits <= bits - 4).mean() > 0.5:
+        raise InputError(
+            f"These files hold {bits}-bit values, and on their scale most others would be nearly "
+            f"black: {checks.some(deep.name[deep.bits == bits])}. Convert or remove them."
+        )
+    dark = deep.name[deep.bits <= bits - 4]
+    return f"The {len(deep)} file(s) of more than 8 bits are scaled as {bits}-bit ones." + (
+        f" That leaves these nearly black: {checks.some(dark)}." if len(dark) else ""
+    )
 
 
 def _scan_digest(header: Path) -> str:

@@ -88,7 +88,8 @@ def decode(
         raise InputError(f"{path}: no such file.") from None
     except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
         raise InputError(
-            f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP or HEIC photo. Replace or remove it."
+            f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP or HEIC photo of 8 or 16 bits. "
+            "Replace or remove it."
         ) from error
 
 
@@ -98,8 +99,13 @@ def _as_viewed(image: Image.Image, path: Source) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
-        return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
-    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    image, (width, height) = image if image.mode == "RGB" else image.convert("RGB"), image.size
+    # Pillow hands over its pixels by three copies, which are quick only while they fit the cache.
+    pixels, step = np.empty((height, width, 3), np.uint8), 1 + 2**18 // width
+    for top in range(0, height, step):
+        pixels[top : top + step] = np.asarray(image.crop((0, top, width, min(top + step, height))))
+    return pixels
 
 
 def _is_16_bit(image: Image.Image) -> bool:

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from string import digits
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -27,6 +29,11 @@ SPLITS = {
 }  # fmt: skip
 # The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
 HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | re.M)
+
+
+def _split(name: str) -> str:
+    """The split that a folder's name tells, also as COCO and CVAT write it; else empty."""
+    return SPLITS.get(re.sub(r"^obj_|_data$|\d{4}$", "", name.lower()), "")
 
 
 def read_index(index: Path) -> pd.DataFrame:
@@ -93,16 +100,16 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
     """
     files = sorted(file.relative_to(root) for file in (find_cubes if cubes else find_images)(root))
     trees = [[p for p in file.parent.parts if not (cubes and p == "capture")] for file in files]
-    if all(len(tree) > 1 and tree[1].lower() in SPLITS for tree in trees):  # class/split/
+    if all(len(tree) > 1 and _split(tree[1]) for tree in trees):  # class/split/
         trees = [[split, label, *rest] for label, split, *rest in trees]
     tops = {tree[0] for tree in trees if tree}
-    splits = {top for top in tops if top.lower() in SPLITS}
-    if splits != tops and any(SPLITS[top.lower()] == "train" for top in splits):
+    splits = {top for top in tops if _split(top)}
+    if splits != tops and any(_split(top) == "train" for top in splits):
         others = ", ".join(sorted(tops - splits))
         raise InputError(f"{root}: {others} stands beside a training folder. Move it in, or away.")
     rows = []
     for file, tree in zip(files, trees, strict=True):
-        split = SPLITS[tree.pop(0).lower()] if tree and splits == tops else ""
+        split = _split(tree.pop(0)) if tree and splits == tops else ""
         label, fruit, *_ = *tree, "", ""
         outlines = root / file.with_suffix(".json")
         drawn = outlines.is_file() and is_labelme(outlines)
@@ -114,7 +121,22 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
             "outlines": str(outlines) if drawn else "",
         })  # fmt: skip
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
+    words = table[table.group.str.fullmatch(r"\D+")]  # fruit have numbers, and classes do not
+    everywhere = words.groupby("group").label.nunique() == table.label.nunique()
+    if not cubes and table.label.nunique() > 1 and len(words) == len(table) and everywhere.all():
+        raise InputError(
+            f"{root}: each of {some(table.label.unique(), 3)} holds the folders "
+            f"{some(everywhere.index, 3)}, which would be taken for fruit. Lay the photos out as "
+            "class/fruit/photo, or list them in an index table."
+        )
     return table.assign(group="") if cubes and table.group.is_unique else table
+
+
+def _by_stem(files: Iterable[Path]) -> dict[str, Path]:
+    """Files by their names without a suffix; none at all if two share one."""
+    files = list(files)
+    named = {file.stem: file for file in files}
+    return named if len(named) == len(files) else {}
 
 
 def read_boxed(root: Path) -> tuple[pd.DataFrame, list[str]]:
@@ -128,8 +150,7 @@ def read_boxed(root: Path) -> tuple[pd.DataFrame, list[str]]:
         parts = file.relative_to(root).parent.parts
         if file.suffix == ".json":
             parts += tuple(re.split(r"[._ -]", file.stem))
-        words = (re.sub(r"^obj_|_data$|\d+$", "", part.lower()) for part in parts)
-        return next((SPLITS[word] for word in words if word in SPLITS), "")
+        return next(filter(None, (_split(part.rstrip(digits)) for part in parts)), "")
 
     photos = sorted(find_images(root))
     spare = [file for file in walk(root) if file.suffix in LABEL_SUFFIXES]
@@ -137,17 +158,23 @@ def read_boxed(root: Path) -> tuple[pd.DataFrame, list[str]]:
     sought = photos if spare or set(PHOTO_FOLDERS) & {*map(str.lower, root.parts)} else []
     own = {photo: file for photo in sought if (file := label_file(photo))}
     spare = sorted(set(spare) - set(own.values()))
-    shared, missing = coco.pair([] if own else filter(coco.is_coco, spare), photos, split_of)
+    shared, missing = dict[Path, Path](), list[str]()
+    if 2 * len(own) < len(photos):  # or else a COCO file is a copy of the same labels
+        shared, missing = coco.pair(filter(coco.is_coco, spare), photos, split_of)
+    if not own and not shared:  # in a folder of any name, if no two photos or files share theirs
+        files = _by_stem(file for file in spare if holds_labels(file))
+        own = {photo: files[stem] for stem, photo in _by_stem(photos).items() if stem in files}
+        spare = sorted(set(spare) - set(own.values()))
     listed = {
-        stem.strip(): SPLITS[file.stem]
+        stem.strip(): _split(file.stem)
         for file in spare
-        if file.parent.match("ImageSets/Main") and file.stem in SPLITS
+        if file.parent.match("ImageSets/Main") and _split(file.stem)
         for stem in read_text(file).splitlines()
     }
     found = pd.DataFrame([
         {
             "path": photo.relative_to(root).as_posix(),
-            "boxes": str(own.get(photo) or shared.get(photo) or ""),
+            "boxes": str(shared.get(photo) or own.get(photo) or ""),
             "split": split_of(photo) or listed.get(photo.stem) or split_of(shared.get(photo, root)),
             "folder": (folder := photo.relative_to(root).parent).as_posix(),
             "among images": any(part.lower() in PHOTO_FOLDERS for part in folder.parts),

@@ -19,7 +19,7 @@ from fruitlib.spread import attempts
 
 SIDE = 32
 # The most by which two thumbnails of one photo differ anywhere, in standard deviations. On the
-# public sets, re-saved and resized copies stay under 0.45, and different fruit lie above 1.2.
+# public sets, re-saved and resized copies stay under 0.5, and different fruit lie above 1.
 COPY = 0.6
 SQUARE = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)
 TURNS = np.array([np.rot90(own, n).ravel() for own in (SQUARE, SQUARE.T) for n in range(4)])

@@ -57,8 +57,9 @@ class Bands:
         short = low > centres[0] + step / 2 or high < centres[-1] - step / 2
         if short or (not self.in_nm and high > centres[-1] + step / 2):
             raise InputError(
-                f"{scan.cube}: its bands run from {low:.0f} to {high:.0f}, but the model needs "
-                f"{centres[0]:.0f} to {centres[-1]:.0f}{' nm' * self.in_nm}. Train on such scans."
+                f"{scan.cube}: its bands run from {low:.0f} to {high:.0f}, but the training scans' "
+                f"from {centres[0]:.0f} to {centres[-1]:.0f}{' nm' * self.in_nm}. "
+                "Use scans of one range."
             )
         gaps = np.abs(own[usable, None] - centres).min(axis=0)
         if gaps.max() > max(step, np.ptp(centres) / 8):
@@ -96,7 +97,11 @@ def overview(scan: Corrected) -> np.ndarray:
     weights = np.zeros((scan.shape[2], 3), np.float32)
     for channel, bands in enumerate(np.array_split(np.repeat(order, 3), 3)):
         weights[np.unique(bands), channel] = 1 / len(set(bands))
-    return np.nan_to_num(scan.image(3, lambda spectra: _mix(spectra, weights)))
+    picture = scan.image(3, lambda spectra: _mix(spectra, weights))
+    masked, picture = np.isnan(picture), np.nan_to_num(picture)
+    # A dead column of the sensor must not cut a fruit in two. A wide masked area stays black.
+    closed = cv2.morphologyEx(picture, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    return np.where(masked, closed, picture)
 
 
 def find_fruit(picture: np.ndarray) -> list[tuple[tuple[int, int, int, int], np.ndarray]]:

@@ -9,8 +9,9 @@ from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.splits import given_folds
 from fruitlib.errors import InputError
+from fruitlib.imaging import label_boxes
 from fruitlib.pear.correction import Corrected
-from fruitlib.pear.fruit import Bands, overview
+from fruitlib.pear.fruit import Bands, find_fruit, overview
 from fruitlib.spread import read_each
 
 
@@ -34,8 +35,10 @@ def vet(data: Dataset, seed: int) -> list[str]:
 
 
 def preview(row: dict) -> np.ndarray:
-    """A scan in false colour, or plain grey if it cannot be corrected."""
+    """A scan in false colour with its fruit boxed, or plain grey if it cannot be corrected."""
     try:
-        return cv2.convertScaleAbs(overview(corrected(row)).clip(0), alpha=255)
+        picture = overview(corrected(row))
     except InputError:
         return np.full((8, 8, 3), 128, np.uint8)
+    boxes = np.array([box for box, _ in find_fruit(picture)]).reshape(-1, 4)
+    return label_boxes(cv2.convertScaleAbs(picture.clip(0), alpha=255), boxes, [0] * len(boxes))

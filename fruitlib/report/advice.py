@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from fruitlib.data.splits import Split, thinned
 from fruitlib.model import Method
@@ -15,17 +16,18 @@ from fruitlib.report.intervals import Bootstrap, Estimate
 from fruitlib.report.page import say, table
 
 SHARES = (0.25, 0.5)
+ENOUGH = 150  # with fewer, a flat curve may only mean that the hard cases have not turned up yet
 Curve = dict[int, np.ndarray]  # a Bootstrap's draws of the score, by the number of training files
 
 
 def doubted(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The rows whose label looks wrong, most doubtful first, given `scores` of unseen fruit.
 
-    Such a row scores higher for another class than a quarter of that class's own, rightly graded
+    Such a row scores higher for another class than a tenth of that class's own, rightly graded
     fruit do. So the rule needs no calibrated scores.
     """
     decided, top = scores.argmax(axis=1), scores.max(axis=1)
-    typical = pd.Series(top[decided == y]).groupby(y[decided == y]).quantile(0.25)
+    typical = pd.Series(top[decided == y]).groupby(y[decided == y]).quantile(0.1)
     rows = np.flatnonzero((decided != y) & (top >= typical.reindex(decided).to_numpy()))
     return rows[np.argsort(scores[rows, y[rows]] - top[rows], kind="stable")]
 
@@ -47,14 +49,18 @@ def doubtful_labels(
 def show_doubts(found: Sequence[dict], tested: int) -> None:
     """Display the first of some doubtful labels."""
     if not found:
-        return say(f"None of the {tested:,} labels that were tested stands out.")
+        return say(
+            f"Nothing stands out among the {tested:,} labels tested. Some may still be wrong."
+        )
     say(
-        f"{len(found)} of the {tested:,} tested. The model can be wrong too, so look at each fruit "
-        "before you change its label. Deleting hard cases would only flatter the score."
+        f"Doubts among the {tested:,} labels that were tested: {len(found)}. "
+        "The model can be wrong too, so look at each fruit "
+        "before you change its label. Deleting hard cases would only flatter the score, and some "
+        "wrong labels will not be on this list."
         + " The first 20 are below, and results.json lists them all."
         * (len(found) > 20)
     )
-    table(pd.DataFrame(found[:20]))
+    table(pd.DataFrame(found[:20]).set_index("file"))
 
 
 def learning_curve(
@@ -71,7 +77,8 @@ def learning_curve(
         learns = [thinned(learn, y, fruit.group, share, seed) for learn, _ in splits]
         labels = decided
         if share < 1:
-            folds = [decide(own, test) for own, (_, test) in zip(learns, splits, strict=True)]
+            jobs = zip(learns, (test for _, test in splits), strict=True)
+            folds = Parallel(-1, prefer="threads")(delayed(decide)(*job) for job in jobs)
             labels = np.concatenate(folds)[np.argsort(tested)]
         count = round(np.mean(list(map(len, learns))))
         curve[count] = boot.mean_recall(y[np.sort(tested)], labels, np.unique(y[tested]))
@@ -102,9 +109,10 @@ def more_data(curves: Mapping[str, Curve], measure: str, unit: str) -> dict[str,
         point = "There are too few to train on a part of them. Collect more."
     else:
         gain = Estimate.of(curve[most] - curve[fewer[-1]])
+        level = gain.high < 0.03 and most >= ENOUGH
         point = f"From {fewer[-1]:,} to {most:,} {unit}, “{name}” changes by {gain:+.2f}. " + (
             "It is still rising, so more would probably help." if gain.low > 0
-            else "It has levelled off, so more of the same would add little." if gain.high < 0.03
+            else "It has levelled off, so more of the same would add little." if level
             else "That is too uncertain to tell. More would at least narrow the intervals."
         )  # fmt: skip
     show(f"The test score after training on fewer {unit}, with 95% intervals.", point)

@@ -48,7 +48,7 @@ def answer(
         )
     if not data.grouped:
         summary += (
-            f" Where no group was given, each {file} was taken for another fruit. If several show "
+            f" Where no group was given, each {file} counts as a different fruit. If several show "
             "the same fruit, this score is too high."
         )
     say("", summary)

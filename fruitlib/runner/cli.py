@@ -58,7 +58,9 @@ def check(args: argparse.Namespace) -> None:
     print(checked := check(args.data), flush=True)
     if args.index:
         write_index(checked.data, args.index)
-        print(f"The table is at {args.index}. Edit it, and give it to `fruitlib run` as --data.")
+        print(
+            f"The table is at {args.index}. Fill in `label` and `group`, and give it as the data."
+        )
     if args.out:
         write_sheet(checked, args.out)
         print(f"The contact sheet is at {args.out}")
@@ -70,7 +72,8 @@ def run(args: argparse.Namespace) -> None:
     from fruitlib.runner.run import run
     from fruitlib.spread import SCHEDULER
 
-    print(f"Running the {args.study} study on {args.data}", file=sys.stderr)
+    where = f", with the workers of {args.scheduler}" if args.scheduler else ""
+    print(f"Running the {args.study} study on {args.data}{where}", file=sys.stderr)
     if args.scheduler:
         os.environ[SCHEDULER] = args.scheduler
     settings = {"budget": args.budget, "seed": args.seed, **dict(args.p)}

@@ -13,7 +13,7 @@ from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import Photo, find_images, read_image
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import stamp
-from fruitlib.imaging import jpeg, label_boxes, mark
+from fruitlib.imaging import drawable, jpeg, label_boxes, mark
 from fruitlib.model import Finding, Model, least_sound, load_model, model_folder
 from fruitlib.spread import attempts
 
@@ -178,10 +178,7 @@ def picture(path: Photo, found: Finding, classes: Sequence[str]) -> np.ndarray:
         return mark(found.image, found.defects)
     photo, kinds = read_image(path), found.scores.argmax(axis=1).tolist()
     boxes = np.array([[0, 0, *photo.shape[1::-1]]]) if found.boxes is None else found.boxes
-    # The font has Latin letters only.
-    names = [
-        name if max(name, default="") < "ƀ" else f"class {n}" for n, name in enumerate(classes)
-    ]
+    names = drawable(classes)
     texts = [f"{names[own.argmax()]} {own.max():.2f}" for own in found.scores]
     return label_boxes(photo, boxes, kinds, texts)
 

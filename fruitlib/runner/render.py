@@ -16,6 +16,7 @@ from nbformat import NotebookNode
 
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import PACKAGE, SOURCES, digest, remove, replacing
+from fruitlib.runner import labs
 from fruitlib.runner.notebook import declared
 from fruitlib.runner.pages import Page
 from fruitlib.studies import STUDIES
@@ -107,10 +108,13 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
         (source / page.part).mkdir(exist_ok=True)
         notebook = publishable(nbformat.read(page.executed(stage), 4), page)
         folder = source if page.name == "index" else source / page.part  # the book's first page
-        if home and page.part != "labs":  # a lab's notebook in the repository is its solution
+        if home:
             notebook.cells.insert(1, how_to_run(page, *home))
             buttons[(folder / page.name).relative_to(source).as_posix()] = launchers(page, *home)
         nbformat.write(notebook, folder / f"{page.name}.ipynb")
+    for script in labs.scripts():  # without buttons, since the repository holds their solutions
+        (source / "labs").mkdir(exist_ok=True)
+        nbformat.write(labs.student_copy(script), source / "labs" / f"{script.stem}.ipynb")
     config["repository"]["url"] = f"https://github.com/{home[0]}" if home else ""
     config["html"]["use_repository_button"] = bool(home)
     config["sphinx"]["config"]["launchers"] = buttons

@@ -53,7 +53,7 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
             notebook = execute(script, values | {"model_folder": "model"}, work)
         results = {"format": RESULTS_FORMAT, "study": study, "key": key, **take_results(notebook)}
         nbformat.write(notebook, work / "experiment.ipynb")
-        (work / "report.html").write_text(report(notebook, out), encoding="utf-8")
+        (work / "report.html").write_text(report(notebook, study, out), encoding="utf-8")
         write_json(work / "results.json", results)
         for name in reversed(PRODUCTS):
             remove(out / name)
@@ -71,16 +71,20 @@ def _explained(dataset: Dataset) -> Iterator[None]:
         raise type(refusal)("\n".join([str(refusal), *dataset.notes])) from None
 
 
-def report(notebook: NotebookNode, out: Path) -> str:
+def report(notebook: NotebookNode, study: str, out: Path) -> str:
     """One self-contained page without code. It starts at the cell tagged "answer"."""
     title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
     tags = [cell.metadata.get("tags", []) for cell in cells]
     banner, answer = (
         next(n for n, own in enumerate(tags) if t in own) for t in ("banner", "answer")
     )
-    title.source, _, methods = title.source.partition("\n")
-    cells = [title, cells[banner], *cells[answer:], new_markdown_cell(f"## The methods\n{methods}"),
-             *cells[:banner], *cells[banner + 1 : answer]]  # fmt: skip
+    methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
+    title = new_markdown_cell(
+        f"# Report of the {study} study\n\nThis compares the method of a published paper on "
+        f"{study} inspection with our own, called “better”. [The methods](#The-methods) are below."
+    )
+    before = cells[:banner] + cells[banner + 1 : answer]
+    cells = [title, cells[banner], *cells[answer:], methods, *before]
     exporter = HTMLExporter(
         template_name="basic", exclude_input=True, exclude_output_prompt=True,
         exclude_input_prompt=True, exclude_anchor_links=True,

@@ -1,5 +1,6 @@
 """A trained method: it says where a nut is damaged, and grades it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,21 +36,24 @@ class Inspector:
     cut: float = 0.5
     sigma: float = 0
 
-    def inspect(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        """The score of each class, and which of the view's parts are defective."""
-        if self.locator is None:
-            chances, parts = None, view.suspects
-        else:
-            chances = self.locator(view.features())
-            parts = view.select(1 - chances[:, 0], self.cut, self.sigma)
-        return self.grader(grading_features(view, chances)[None])[0], parts
+    def inspect(self, views: Sequence[View]) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The scores (views, classes), and which of each view's parts are defective."""
+        rows, parts = [], []
+        for view in views:
+            chances = self.locator(view.features()) if self.locator else None
+            rows.append(grading_features(view, chances))
+            parts.append(
+                view.suspects if chances is None
+                else view.select(1 - chances[:, 0], self.cut, self.sigma)
+            )  # fmt: skip
+        return self.grader(np.array(rows)), parts  # a forest takes as long for one row as for many
 
     def examine(self, path: Source) -> Finding:
         """Inspect the photo in a file."""
         image, nut = read_nut(path)
         view = METHODS[self.method](image, nut)
-        scores, parts = self.inspect(view)
-        return Finding(scores[None], image, view.paint(parts))
+        scores, [parts] = self.inspect([view])
+        return Finding(scores, image, view.paint(parts))
 
     def save(self, folder: Path) -> dict:
         """Write the classifiers as ONNX, and return the settings that `load` needs."""

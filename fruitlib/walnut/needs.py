@@ -20,4 +20,4 @@ def vet(data: Dataset, seed: int) -> list[str]:
     tried = f"{found} of {len(photos)} photos tried show one fruit clear of a plain background"
     if not found:
         raise InputError(f"Only {tried}. The cherry study takes any background.")
-    return [f"Only {tried}; walnut leaves out the rest."] if found < 0.9 * len(photos) else []
+    return [f"Only {tried}. Others are left out."] if found < 0.9 * len(photos) else []

@@ -87,10 +87,12 @@ class PixelView:
         self.summary = np.append(shell.mark_features(flat), shell.colour_features(whole))
         self.suspects = shrink(flat, len(self.crop.nut))[self.crop.nut] < 0.55
         self.sizes = np.broadcast_to(1 / len(self.suspects), len(self.suspects))
+        self.kept: np.ndarray | None = None  # the features take 2 MB, so the caller decides
 
     def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
-        # These take 2 MB a photo, so they are made again each time and not kept.
-        return shell.pixel_features(self.crop.relit(rng) if rng else self.crop)
+        if rng or self.kept is None:
+            return shell.pixel_features(self.crop.relit(rng) if rng else self.crop)
+        return self.kept
 
     def select(self, chance: np.ndarray, cut: float, sigma: float) -> np.ndarray:
         chances = self._grid(chance.astype(np.float32))

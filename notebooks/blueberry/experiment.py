@@ -267,6 +267,8 @@ report.say(
     "“fruitlib predict” writes it. "
     "The last column lets a box count for every class with that class's score, as YOLO's own "
     "tools do."
+    + " One detector has barely learnt, so their difference means little."
+    * bool(min(validation.values()) < 0.3)
 )
 
 # %% [markdown]
@@ -427,18 +429,15 @@ for photo, (image, _) in zip(
     )
 gallery(
     drawn,
-    [
-        f"{Path(about.name.iloc[photo]).name[:24]}: {count} errors"
-        for photo, count in errors.items()
-    ],
+    [f"{about.name.iloc[photo]}\n{count} errors" for photo, count in errors.items()],
     width=236,
 )
 
 # %% [markdown]
 # ## Labels that look wrong
 #
-# The best detector was as sure of these boxes as of most of its hits. Each lies on a fruit that is
-# labelled otherwise, or where no fruit is labelled. Boxes are in the photo's own pixels.
+# A label is doubted where the best detector is confident of another class, or of a fruit that has
+# no box. Boxes are in the photo's own pixels.
 
 # %% tags=["hide-input"]
 doubtful, typical = [], found.score[found.hit].quantile(0.25)
@@ -453,7 +452,7 @@ for box in found[~found.hit & (found.score >= typical)].sort_values("score")[::-
             {"file": photo["name"], "box": ", ".join(f"{corner:.0f}" for corner in corners)}
             | {"labelled": under, "looks like": classes[box.kind], "score": box.score}
         )
-report.show_doubts(doubtful, len(found))
+report.show_doubts(doubtful, len(true))
 
 # %% [markdown]
 # ## Would more photos help?

@@ -285,7 +285,7 @@ gallery(
 # %% [markdown]
 # ## Labels that look wrong
 #
-# The best method was as sure of another class for these photos as it usually is when it is right.
+# A label is doubted where the best method is confident of another class.
 
 # %% tags=["hide-input"]
 doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best[tested], classes)
@@ -293,8 +293,8 @@ doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best[tes
 # %% [markdown]
 # ## Would more photos help?
 #
-# The two borrowed networks get new heads from a quarter and from a half of the fruit, and are
-# tested as before. The paper's network is too slow to train so often.
+# “better” and “fast” are trained again on a quarter and on a half of the fruit, and tested as
+# before. The paper's network is too slow to train so often.
 
 
 # %% tags=["hide-input"]

@@ -209,7 +209,8 @@ report.confusion(
 
 # %% [markdown]
 # The best method gave these fruit's true class its lowest scores.
-# Below each fruit, in false colour, is the saved model's map of its suspect patches.
+# Below each fruit, in false colour, is the saved model's map of its suspect patches: black is
+# like sound skin, and yellow far from it. A rim can glow where the light grazes it.
 
 # %% tags=["hide-input"]
 best = scores[results["best"]]
@@ -225,13 +226,13 @@ captions = [
     f"{best.loc[r].idxmax()}"
     for r in worst
 ]
-for images, texts in [(pictures, captions), (maps, ["its map"] * len(maps))]:
+for images, texts in [(pictures, captions), (maps, ["its suspect patches"] * len(maps))]:
     report.gallery([(255 * image.clip(0, 1)).astype(np.uint8) for image in images], texts)
 
 # %% [markdown]
 # ## Labels that look wrong
 #
-# The best method was as sure of another class for these fruit as it usually is when it is right.
+# A label is doubted where the best method is confident of another class.
 
 # %% tags=["hide-input"]
 places = [f"{one.name}, fruit {one.place + 1}" for one in tested.itertuples()]

@@ -199,6 +199,8 @@ def train_locator(name: str, rows: np.ndarray) -> Classifier:
     return Classifier.fit(recipes[name].locator(), X, kind, 1 + len(kinds))
 
 
+for photo in parts["better"][:400] if kinds else []:  # every fold needs these; 400 fill 0.8 GB
+    photo.view.kept = photo.view.features()
 samples = {}
 for name, recipe in recipes.items() if kinds else []:
     count = np.clip(recipe.examples // outlined.sum(), 4, 1000)
@@ -265,9 +267,9 @@ def train_and_test(name: str, learn: np.ndarray, test: np.ndarray) -> tuple:
     start, (inspector, validation) = perf_counter(), train(name, learn)
     seconds = perf_counter() - start
     outcomes = {}
-    for row in test:
+    inspected = inspector.inspect([parts[name][row].view for row in test])
+    for row, scores, chosen in zip(test, *inspected, strict=True):
         photo = parts[name][row]
-        scores, chosen = inspector.inspect(photo.view)
         outcomes[row] = {
             "decided": scores.argmax(),
             "scores": scores,
@@ -337,7 +339,7 @@ if drawn[tested].any():
 report.confusion(photos.label[tested], decided, classes)
 
 # %% [markdown]
-# The photos below gave their true class the lowest score.
+# The photos below gave their true class the lowest score, even if their grade is right.
 # Blue marks what the method took for a defect, and yellow is the given outline, if there is one.
 
 
@@ -370,7 +372,7 @@ if overlap:
 # %% [markdown]
 # ## Labels that look wrong
 #
-# The best method was as sure of another class for these photos as it usually is when it is right.
+# A label is doubted where the best method is confident of another class.
 
 # %% tags=["hide-input"]
 best = np.vstack(outcome[results["best"]].scores)
@@ -387,12 +389,11 @@ def decide(name: str, learn: np.ndarray, test: np.ndarray) -> list:
     return [own["decided"] for own in train_and_test(name, learn, test)[-1].values()]
 
 
-order = list(dict.fromkeys([results["best"], *METHODS]))
-curves = Parallel(-1, prefer="threads")(
-    delayed(report.learning_curve)(photos, splits, partial(decide, n), outcome[n].decided, seed)
-    for n in order
-)
-learning = report.more_data(dict(zip(order, curves, strict=True)), "balanced accuracy", "photos")
+curves = {
+    name: report.learning_curve(photos, splits, partial(decide, name), outcome[name].decided, seed)
+    for name in dict.fromkeys([results["best"], *METHODS])
+}
+learning = report.more_data(curves, "balanced accuracy", "photos")
 
 # %% [markdown]
 # ## Grading new photos
@@ -414,7 +415,7 @@ if model_folder:
     save_model(Path(model_folder), "walnut", kept, results["best"], classes, sound, dataset.bits)
     for name, inspector in kept.items():  # the saved methods must answer as the trained ones do
         saved, views = load_model(model_folder, name).method, [p.view for p in parts[name][:8]]
-        gaps = [saved.inspect(view)[0] - inspector.inspect(view)[0] for view in views]
+        gaps = saved.inspect(views)[0] - inspector.inspect(views)[0]
         assert np.abs(gaps).max() < 0.02
 
 # %% tags=["remove-cell"]

@@ -4,8 +4,9 @@ from PIL import Image
 
 from fruitlib.blueberry import anchors, augment, overlap, yolo
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.blueberry.inspector import Detector
+from fruitlib.blueberry.inspector import Detector, keep
 from fruitlib.blueberry.light import Light
+from fruitlib.blueberry.overlap import suppress
 from fruitlib.blueberry.scoring import score
 from fruitlib.model import Finding
 from fruitlib.pretrained.backend import keras
@@ -187,3 +188,11 @@ def test_a_flipped_photo_keeps_its_box_on_its_fruit(seed):
     assert boxes[0] == pytest.approx(
         [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1, 1], abs=1
     )
+
+
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_opencvs_filter_keeps_the_same_boxes(count):
+    rng = np.random.default_rng(count)
+    low, scores = rng.uniform(0, 99, (count, 2)), rng.uniform(0.01, 1, count).astype("f4")
+    boxes = np.c_[low, low + rng.uniform(5, 30, (count, 2))].astype("f4")
+    assert keep(boxes, scores, "iou") == suppress(boxes, scores)

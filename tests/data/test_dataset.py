@@ -152,3 +152,19 @@ def test_sound_class():
     assert sound_class(["A", "B"], "b") == "B"
     with pytest.raises(InputError, match="A, B"):
         sound_class(["A", "B"], "C")
+
+
+def test_days_above_classes_are_not_taken_for_classes(tmp_path):
+    files(
+        tmp_path, *(f"day{n}/{label}/x.jpg" for n in range(3) for label in ("good", "bad", "rot"))
+    )
+    with pytest.raises(InputError, match="each of day0, day1, day2 holds the folders bad, good"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("folders", "labels"),
+    [(["train2017", "obj_Test_data"], {""}), (["test1", "test2"], {"test1", "test2"})],
+)
+def test_exported_splits_are_no_classes(tmp_path, folders, labels):
+    assert set(load(files(tmp_path, *(f"{own}/x.jpg" for own in folders))).table.label) == labels

@@ -110,7 +110,7 @@ def test_every_format_gives_the_drawn_boxes(tmp_path, save, export, seed):
 
 
 def test_pascal_vocs_own_layout(tmp_path, save):
-    for name, split in {"a": "train", "b": "test"}.items():
+    for name, split in {"a": "train", "b": "Test"}.items():
         photo(save, tmp_path / f"JPEGImages/{name}.png", np.random.default_rng(ord(name)))
         write(tmp_path / f"Annotations/{name}.xml", voc([[30, 20, 63, 41, 0]]))
         write(tmp_path / f"ImageSets/Main/{split}.txt", f"{name}\r\n")
@@ -151,3 +151,13 @@ def test_a_coco_name_that_fits_two_photos_is_refused(tmp_path, save):
     write(tmp_path / "all.json", coco({"a.png": []}))
     with pytest.raises(InputError, match="could be several photos"):
         load(tmp_path, boxes=True)
+
+
+def test_labels_in_a_folder_of_any_name_and_a_stray_one_beside_coco(tmp_path, save):
+    for seed, name in enumerate("abc"):
+        photo(save, tmp_path / f"photos/{name}.png", np.random.default_rng(seed))
+        write(tmp_path / f"xml/{name}.xml", voc([[1, 1, 9, 9, seed]]))
+    assert read_labels(load(tmp_path, boxes=True).table)[1] == CLASSES
+    (tmp_path / "xml/a.xml").rename(tmp_path / "photos/a.xml")
+    write(tmp_path / "all.json", coco({f"{name}.png": [[1, 1, 9, 9, 1]] for name in "abc"}))
+    assert read_labels(load(tmp_path, boxes=True).table)[1] == ["ripe"]

@@ -31,12 +31,13 @@ def test_altered_copies_join_their_originals_and_other_nuts_stay_apart(tmp_path,
     assert data.notes[0].startswith("5 near duplicate(s)")
 
 
-def test_tiny_fruit_in_one_scene_do_not_become_one_group(tmp_path, save):
+@pytest.mark.parametrize("count", [4, 40])
+def test_tiny_fruit_in_one_scene_do_not_become_one_group(tmp_path, save, count):
     scene = cv2.resize(np.random.default_rng(0).integers(256, size=(9, 9, 3), dtype="u1"), (99, 99))
-    for number in range(40):
+    for number in range(count):
         save(tmp_path / f"a/{number}.png", cv2.circle(scene.copy(), (30 + number, 50), 1, 0))
     data = load(tmp_path)
-    assert data.table.group.nunique() > 30
+    assert data.table.group.nunique() == count
     assert "so alike" in data.notes[-1]
 
 
@@ -62,3 +63,16 @@ def test_every_unreadable_photo_is_named(tmp_path, save, nut):
 def test_a_photo_of_any_shape_is_read_within_a_side(tmp_path, save, shape, read):
     path = save(tmp_path / "a.jpg", np.full((*shape, 3), 99, "u1"))
     assert read_shrunk(path, 400).shape == (*read, 3)
+
+
+def test_one_deeper_file_never_blackens_the_rest(tmp_path):
+    for name, value in {"a": 4000, "b": 3000, "odd": 60000}.items():
+        cv2.imwrite(tmp_path / f"{name}.png", np.full((8, 8), value, "u2"))
+    with pytest.raises(InputError, match=r"nearly black: odd\.png"):
+        load(tmp_path)
+
+
+def test_a_copy_under_another_label_is_named(tmp_path, nut, save):
+    for name in ("a/x.png", "b/x.jpg"):
+        save(tmp_path / name, nut(0).image)
+    assert "different labels, to correct: a/x.png, b/x.jpg" in load(tmp_path).notes[-1]

@@ -140,3 +140,12 @@ def test_a_fruit_of_any_size_keeps_its_spectrum(sides, bands):
     lot = gather(pd.DataFrame({"label": ["x"]}), [(cube, None, None)])
     expected = np.interp(lot.bands.centres, np.arange(bands), spectrum)
     assert np.allclose(lot.fruit[0].spectra, expected, atol=0.003)
+
+
+@pytest.mark.parametrize("columns", [slice(30, 31), slice(30, 33)])
+def test_dead_columns_do_not_cut_a_fruit_in_two(columns):
+    cube = np.pad(np.full((40, 40, 6), 0.6), [(9, 9), (9, 9), (0, 0)], constant_values=0.01)
+    cube[:, columns] = np.nan
+    [fruit] = gather(pd.DataFrame({"label": ["x"]}), [(cube, None, None)]).fruit
+    assert fruit.box == (9, 9, 49, 49)
+    assert np.allclose(fruit.spectra, 0.6)

@@ -64,3 +64,7 @@ def test_wrong_usage(trained, tmp_path, option):
         main(["predict", str(trained), str(tmp_path), "--out", str(tmp_path / "a.csv"), *option])
         == 2
     )
+
+
+def test_no_warning_reaches_the_report(trained):
+    assert "output_stderr" not in (trained / "report.html").read_text(encoding="utf-8")

@@ -58,6 +58,7 @@ def step(tmp_path, monkeypatch):
         monkeypatch.delitem(book.STUDIES, other)
     monkeypatch.setattr(book, "SOURCES", tmp_path)
     monkeypatch.setattr(render, "SOURCES", tmp_path)
+    monkeypatch.setattr(render.labs, "scripts", list)
     monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from fruitlib.data import load, read_image
+from fruitlib.data.outlines import write_outlines
 from fruitlib.runner.cli import main
+from fruitlib.simulate.walnut import KINDS
 
 
 def check(*words):
@@ -30,10 +32,10 @@ def test_says_what_it_found_without_tensorflow(nuts):
         "assert not {'tensorflow', 'keras'} & set(sys.modules)"
     )
     said = subprocess.check_output([sys.executable, "-c", code, "check", nuts], text=True)
-    assert "10 photos in a folder for each class" in said
+    assert "Found 10 photos. Layout: a folder for each class." in said
     assert ["=1+1", "4", "3"] in [line.split() for line in said.splitlines()]
     assert "{1}×{0} (10)".format(*read_image(nuts / "=1+1/0.jpg").shape) in said
-    assert "=1+1/copy.jpg of =1+1/0.jpg" in said
+    assert "=1+1/copy.jpg = =1+1/0.jpg" in said
     assert "two labels: <script>/torn.jpg, =1+1/2.jpg" in said
     assert "Studies that fit: walnut, cherry." in said
 
@@ -46,7 +48,7 @@ def test_the_index_gives_the_same_data_set_and_is_never_overwritten(nuts, tmp_pa
         rows = {row["path"].rpartition("/")[2]: row for row in csv.DictReader(file)}
     assert (rows["0.jpg"]["label"], rows["0.jpg"]["group"]) == ("'=1+1", "")
     assert (rows["copy.jpg"]["note"], rows["torn.jpg"]["note"][:8]) == (
-        "a copy of =1+1/0.jpg", "left out",
+        "the same picture as =1+1/0.jpg", "left out",
     )  # fmt: skip
     ours, theirs = load(nuts), load(index)
     assert ours.table[["digest", "label"]].equals(theirs.table[["digest", "label"]])
@@ -61,7 +63,7 @@ def test_the_contact_sheet_keeps_text_as_text(nuts, tmp_path):
     assert check(nuts, "--out", sheet) == 0
     page = sheet.read_text(encoding="utf-8")
     assert "<script" not in page
-    assert "<h2>&lt;script&gt;</h2>" in page
+    assert "<h2>&lt;script&gt;: 4 of 4</h2>" in page
     assert page.count('src="data:') == 8 + 2
     assert check(nuts, "--out", sheet) == 0
     assert check(nuts, "--out", nuts / "=1+1/0.jpg") == 1
@@ -98,13 +100,23 @@ def test_boxes_are_counted_by_split(tmp_path, save, capsys):
     assert "Studies that fit: blueberry." in said
 
 
-def test_scans_are_opened_with_their_references(tmp_path, envi, capsys):
+def test_scans_are_opened_with_their_references(tmp_path, envi, save, capsys):
     rng = np.random.default_rng(0)
     for number in range(6):
         envi(tmp_path / f"in/{number % 2}/{number}.hdr", rng.integers(9, 99, (4, 5, 6), dtype="u2"))
+        noise = rng.integers(256, size=(9, 9, 3), dtype="u1")
+        save(tmp_path / f"in/{number % 2}/preview{number}.png", noise)
     assert check(tmp_path / "in") == 1
     assert "no white reference" in capsys.readouterr().out
     for shade, level in {"white": 200, "dark": 5}.items():
         envi(tmp_path / f"in/{shade}.hdr", np.full((1, 5, 6), level, "u2"))
     assert check(tmp_path / "in", "--out", tmp_path / "a.html") == 0
     assert "4×5×6 (6)" in capsys.readouterr().out
+
+
+def test_the_index_keeps_outlines(tmp_path, nut, save, capsys):
+    for seed in range(6):
+        photo = nut(seed, "breakage", height=120)
+        write_outlines(save(tmp_path / f"in/{seed}.png", photo.image), photo.kinds, KINDS)
+    assert check(tmp_path / "in", "--index", tmp_path / "a.csv") == check(tmp_path / "a.csv") == 0
+    assert capsys.readouterr().out.count("Studies that fit: walnut, blueberry.") == 2

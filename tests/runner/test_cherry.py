@@ -20,7 +20,7 @@ def trained(tmp_path_factory, save, manual):
     root = tmp_path_factory.mktemp("cherries")
     for seed in range(20):
         kind = list(NAMES)[seed % 2]
-        save(root / f"cherries/{NAMES[kind]}/fruit{seed}/top.jpg", cherry(kind, seed))
+        save(root / f"cherries/{NAMES[kind]}/{seed}.jpg", cherry(kind, seed))
     save(root / "cherries/=twin/lens cap.png", np.zeros((50, 50, 3), np.uint8))
     save(root / "new-cherries/a.jpg", cherry("sound", 99))
     manual("cherry", root, "-p", "steps", "5", "-p", "sound", "完好")

@@ -59,5 +59,5 @@ def test_a_scan_without_references_fails_alone(trained, tmp_path, envi):
     capture(envi, tmp_path / "new/a", scan(8, "sound", pears=1))
     envi(tmp_path / "new/b.hdr", scan(8, "sound").raw.data[..., ::4], wavelength=NM)
     status, rows = predict(trained, tmp_path / "new", tmp_path / "a.csv")
-    assert (status, [row["label"] for row in rows]) == (1, ["sound", ""])
-    assert "no white reference" in rows[1]["error"]
+    assert (status, [row["label"] for row in rows]) == (1, ["", "sound"])
+    assert "no white reference" in rows[0]["error"]

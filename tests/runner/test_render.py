@@ -38,8 +38,11 @@ def build(tmp_path, monkeypatch):
     monkeypatch.setattr(render, "SOURCES", tmp_path)
     monkeypatch.setattr(render, "PACKAGE", tmp_path / "package")
     monkeypatch.delenv("FRUITLIB_REPOSITORY", raising=False)
+    monkeypatch.setattr(render.labs, "scripts", lambda: [tmp_path / "01_lab.py"])
+    lab = executed()
+    monkeypatch.setattr(render.labs, "student_copy", lambda _: lab)
     pages = []
-    for name in ("across/index.py", "labs/01_lab.py", "walnut/experiment.py"):
+    for name in ("across/index.py", "walnut/experiment.py"):
         (script := tmp_path / name).parent.mkdir()
         script.write_text(f'# %% tags=["parameters"]\n{DEFAULTS}\n')
         pages.append(Page.of(script, {}))

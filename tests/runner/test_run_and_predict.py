@@ -68,7 +68,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(trained):
     report = (trained / "report.html").read_text(encoding="utf-8")
     assert "=裂缝&lt;b&gt;" in report
     assert CRACK not in report
-    assert "each photo was taken for another fruit" in report
+    assert "each photo counts as a different fruit" in report
     assert "no fruit was found: good/blank.jpg" in report
     assert report.count('src="') == report.count('src="data:') > 0
     assert "<script" not in report
@@ -169,7 +169,7 @@ def test_formulas_become_text_and_numbers_stay():
 def test_the_report_answers_first_and_gives_the_command(trained):
     report = (trained / "report.html").read_text(encoding="utf-8")
     parts = ["did best on validation", "go wrong", "look wrong", "more photos help"]
-    places = [report.index(part) for part in [*parts, f"predict {trained} ", "The methods"]]
+    places = [report.index(part) for part in [*parts, f"predict {trained} ", 'id="The-methods"']]
     assert places == sorted(places)
 
 
