@@ -1,3 +1,18 @@
+format: jb-book
+root: index
+parts:
+  - caption: Walnut defects
+    chapters:
+      - glob: walnut/*
+  - caption: Cherry defects
+    chapters:
+      - glob: cherry/*
+  - caption: Blueberry maturity
+    chapters:
+      - glob: blueberry/*
+  - caption: Pear bruises
+    chapters:
+      - glob: pear/*
   - caption: Across the papers
     chapters:
       - file: across/scoreboard

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
+from time import perf_counter
 from typing import Any
 
 from joblib import cpu_count
@@ -13,12 +14,13 @@ from joblib import cpu_count
 from fruitlib.errors import InputError, UsageError
 
 SCHEDULER = "FRUITLIB_SCHEDULER"  # the variable through which a notebook learns of the cluster
+TASK, MOST = 0.02, 16  # the seconds of work that make a task, and the most items in one
 PATIENCE = 15  # seconds to wait for a scheduler, and then for its first worker
 
 
 @contextmanager
 def _workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
-    """An executor, how many tasks it runs at once, and how many items make a task worth sending."""
+    """An executor, how many tasks it runs at once, and the fewest items that are worth sending."""
     if not scheduler:
         with ThreadPoolExecutor(cpu_count()) as pool:
             yield pool, cpu_count(), 1
@@ -41,14 +43,14 @@ def _workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
         yield client.get_executor(pure=False), sum(client.nthreads().values()), 8
 
 
-def _attempt(work: Callable, items: list) -> list:
-    results = []
+def _attempt(work: Callable, items: list) -> tuple[list, float]:
+    results, start = [], perf_counter()
     for item in items:
         try:
             results.append(work(item))
         except InputError as error:
             results.append(type(error)(str(error)))  # its traceback would keep the pixels alive
-    return results
+    return results, perf_counter() - start
 
 
 def attempts(work: Callable, items: Iterable, scheduler: str | None = None) -> Iterator:
@@ -57,18 +59,18 @@ def attempts(work: Callable, items: Iterable, scheduler: str | None = None) -> I
     Only a few items are in hand at once, so there may be any number. An empty `scheduler` keeps
     the work here, and None leaves the choice to the environment.
     """
-    with _workers(os.environ.get(SCHEDULER, "") if scheduler is None else scheduler) as (
-        pool,
-        slots,
-        size,
-    ):
-        items, waiting = iter(items), deque[Future]()
+    with _workers(os.environ.get(SCHEDULER, "") if scheduler is None else scheduler) as workers:
+        pool, slots, least = workers
+        items, waiting, size = iter(items), deque[Future](), least
         while batch := list(islice(items, size)):
             waiting.append(pool.submit(_attempt, work, batch))
             while waiting and (len(waiting) > 4 * slots or waiting[0].done()):
-                yield from waiting.popleft().result()
+                results, seconds = waiting.popleft().result()
+                # Handing over a task has a price, so quick items go several at a time.
+                size = max(least, min(MOST, int(TASK * len(results) / (seconds + 1e-6))))
+                yield from results
         while waiting:
-            yield from waiting.popleft().result()
+            yield from waiting.popleft().result()[0]
 
 
 def refuse_any(results: Iterable) -> None:

@@ -14,7 +14,7 @@ def test_results_keep_their_order_and_few_items_are_in_hand():
 
     items = count()
     assert list(islice(attempts(slow, items), 50)) == list(range(50))
-    assert next(items) < 500
+    assert next(items) < 2000
 
 
 def test_one_error_names_every_refusal_and_a_fault_is_not_hidden():

@@ -81,7 +81,7 @@ def report(notebook: NotebookNode, study: str, out: Path) -> str:
     methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
     title = new_markdown_cell(
         f"# Report of the {study} study\n\nThis compares the method of a published paper on "
-        f"{study} inspection with our own, called “better”. [The methods](#The-methods) are below."
+        f"{study} inspection with our own, called “better”. The methods are described below."
     )
     before = cells[:banner] + cells[banner + 1 : answer]
     cells = [title, cells[banner], *cells[answer:], methods, *before]

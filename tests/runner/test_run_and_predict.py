@@ -169,7 +169,7 @@ def test_formulas_become_text_and_numbers_stay():
 def test_the_report_answers_first_and_gives_the_command(trained):
     report = (trained / "report.html").read_text(encoding="utf-8")
     parts = ["did best on validation", "go wrong", "look wrong", "more photos help"]
-    places = [report.index(part) for part in [*parts, f"predict {trained} ", 'id="The-methods"']]
+    places = [report.index(part) for part in [*parts, f"predict {trained} ", "The methods</h2>"]]
     assert places == sorted(places)
 
 
@@ -254,7 +254,7 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photo
             first = list(islice(rows, 40))
             workers[0].kill()
             assert [*first, *rows] == list(predict(trained, tmp_path))
-            assert cluster.scheduler.n_tasks >= 12 * 17 / 8
+            assert cluster.scheduler.n_tasks >= 12 * 17 / 16
         finally:
             for worker in workers:
                 worker.kill()
