@@ -53,7 +53,8 @@ def fetch_sets(args: argparse.Namespace) -> None:
 
 
 def check(args: argparse.Namespace) -> None:
-    from fruitlib.runner.check import check, write_index, write_sheet
+    from fruitlib.runner.check import check
+    from fruitlib.runner.sheets import write_index, write_sheet
 
     print(checked := check(args.data), flush=True)
     if args.index:

@@ -16,12 +16,13 @@ import pytest
 from fruitlib import predict
 from fruitlib.data import read_image
 from fruitlib.data.outlines import write_outlines
-from fruitlib.files import SOURCES, as_text
+from fruitlib.files import SOURCES, as_text, read_json
 from fruitlib.model import Finding, Model
 from fruitlib.runner import run as runner
 from fruitlib.runner.cli import main
 from fruitlib.runner.predict import Job, join_views
 from fruitlib.simulate.walnut import KINDS
+from fruitlib.spread import SCHEDULER
 
 CRACK = "=裂缝<b>"
 
@@ -237,7 +238,9 @@ def test_a_run_stopped_while_it_moves_its_products_has_no_results(
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask warns of the worker that it loses
-def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photos, tmp_path):
+def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(
+    trained, photos, tmp_path, monkeypatch
+):
     distributed = pytest.importorskip("distributed")
     for number in range(12):
         shutil.copytree(photos, tmp_path / str(number))
@@ -254,7 +257,14 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photo
             first = list(islice(rows, 40))
             workers[0].kill()
             assert [*first, *rows] == list(predict(trained, tmp_path))
-            assert cluster.scheduler.n_tasks >= 12 * 17 / 16
+            tasks = cluster.scheduler.n_tasks
+            assert tasks >= 12 * 17 / 16
+
+            monkeypatch.setenv(SCHEDULER, "")  # so that it is put back
+            assert run(photos, tmp_path / "out", "--scheduler", address) == 0
+            assert cluster.scheduler.n_tasks >= tasks + 6  # two loads, and the description
+            ours, local = (read_json(own / "results.json") for own in (tmp_path / "out", trained))
+            assert ours["photos"] == local["photos"]
         finally:
             for worker in workers:
                 worker.kill()

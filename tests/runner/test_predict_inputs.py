@@ -1,0 +1,109 @@
+"""`predict` on awkward input, with small models that are made without a run."""
+
+import errno
+import json
+import socket
+
+import cv2
+import numpy as np
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+from fruitlib import InputError, predict, spread
+from fruitlib.data import load
+from fruitlib.model import Classifier, save_model
+from fruitlib.runner import grades
+from fruitlib.runner.cli import main
+from fruitlib.walnut.inspector import Inspector
+from fruitlib.walnut.views import PixelView, read_nut
+
+
+def disc(level, shape=(90, 120), dtype="u1"):
+    image = np.zeros((*shape, 3), dtype)
+    return cv2.circle(image, (shape[1] // 2, shape[0] // 2), shape[0] // 3, [level] * 3, -1)
+
+
+def learn(data, out):
+    """A model that knows each of a data set's photos by heart."""
+    X = np.array([PixelView(*read_nut(photo)).summary for photo in data.table.photo])
+    classes, y = np.unique(data.table.label, return_inverse=True)
+    method = Inspector("better", Classifier.fit(KNeighborsClassifier(1), X, y, len(classes)))
+    save_model(out, "walnut", {"better": method}, "better", list(classes), None, data.bits)
+    return out
+
+
+NAMES = {"10": 70, "0": 110, "NA": 150, "1": 190, "None": 230}
+
+
+@pytest.fixture
+def model(tmp_path, save):
+    for name, level in NAMES.items():
+        save(tmp_path / f"in/{name}/a.png", disc(level))
+    return learn(load(tmp_path / "in"), tmp_path / "model")
+
+
+def test_classes_that_look_like_numbers_keep_their_names(model, tmp_path):
+    rows = list(predict(model, tmp_path / "in"))
+    assert [row.label for row in rows] == [row.file.parent.name for row in rows] == sorted(NAMES)
+
+
+@pytest.mark.parametrize("shape", [(6000, 8400), (300, 3000)])
+def test_fifty_megapixels_and_long_photos_are_graded_alike(model, tmp_path, save, shape):
+    [row] = predict(model, save(tmp_path / "new.jpg", disc(NAMES["NA"], shape)))
+    assert row.label == "NA"
+
+
+def test_a_model_keeps_its_scale_for_deep_files(tmp_path):
+    for name, level in {"dark": 1000, "bright": 4000}.items():
+        (tmp_path / "in" / name).mkdir(parents=True)
+        cv2.imwrite(tmp_path / f"in/{name}/a.png", disc(level, dtype="u2"))
+    model = learn(load(tmp_path / "in"), tmp_path / "model")
+    assert next(predict(model, tmp_path / "in/dark")).label == "dark"
+
+    manifest = json.loads((model / "model.json").read_text())
+    del manifest["bits"]  # such a model learnt from files that were each scaled by themselves
+    (model / "model.json").write_text(json.dumps(manifest))
+    assert next(predict(model, tmp_path / "in/dark")).label == "bright"
+
+
+def test_a_full_disk_leaves_no_table_and_the_same_command_finishes(model, tmp_path, monkeypatch):
+    words, cells = ["predict", str(model), str(tmp_path / "in"), "--out"], grades._cells
+
+    def filling(row):
+        if row.label == "NA":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return cells(row)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(grades, "_cells", filling)
+        assert main([*words, str(tmp_path / "a.csv")]) == 1
+    assert not (tmp_path / "a.csv").exists()
+    assert main([*words, str(tmp_path / "a.csv")]) == main([*words, str(tmp_path / "b.csv")]) == 0
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+
+
+def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    (model / "better-grader.onnx").rename(model / "fast.onnx")
+    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), spread=1, weights=1)
+    manifest = json.loads((model / "model.json").read_text())
+    manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"head": True}}}
+    (model / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="damaged") as refusal:
+        predict(model, tmp_path / "in")
+    assert "allow_pickle" in str(refusal.value.__cause__)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_scheduler_that_does_not_answer_is_named(model, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(spread, "PATIENCE", 0.3)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = "tcp://{}:{}".format(*ours.getsockname())
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            list(predict(model, tmp_path / "in", scheduler=address))
