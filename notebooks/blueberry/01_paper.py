@@ -10,13 +10,14 @@
 # # The blueberry paper
 #
 # Blueberries on one twig ripen at different times. To plan a harvest, a grower wants to count the
-# ripe, the half-ripe and the green. That is *detection*: draw a box around every berry, and name
-# its class.
+# berries of each *maturity*: ripe, semi-ripe and unripe. That is *detection*: draw a box around
+# every berry, and name its class.
 #
 # Wang and colleagues {cite:p}`wang2024blbe` do two things. They enhance the berries' colours with
 # I-MSRCR, their form of a method called Retinex, which evens out the light. And they rebuild
 # YOLOv5s, a network that finds all the objects in a photo in one pass, into their YOLO-BLBE. They
-# report a mean accuracy of 98.14%.
+# report a mean accuracy of 98.14%. We test six claims, B1 to B6, which the
+# [verdicts](verdicts.ipynb) list.
 #
 # **Aims:** read boxed photos; know what makes a berry hard to find; follow its colour as it
 # ripens. **Time:** 20 minutes. This part assumes the [cherry part's](../cherry/02_layers.ipynb)
@@ -48,7 +49,8 @@ orchard, rng = read_orchard(data), np.random.default_rng(seed)
 # ## Photos with boxes
 #
 # Each photo has a text file with a line for each berry: its class's number, then the middle and the
-# size of its box, as shares of the photo. This is the *YOLO format*.
+# size of its box, as shares of the photo. This is the *YOLO format*. Once read, a box is a row of
+# five numbers: its left, top, right and bottom in pixels, then its class.
 
 # %%
 photos = orchard.photos(orchard.rows("train"), 320)
@@ -65,7 +67,7 @@ report.show(
 
 # %% [markdown]
 # The photos are split three ways. The detector learns from *train*. We choose its settings on
-# *val*, short for validation, and score it once on *test*. Photos of one bush stay on one side.
+# *val*, short for validation, and score it once on *test*. Photos of one bush stay in one split.
 
 # %%
 kinds = [pd.Series(boxes[:, 4].astype(int)).value_counts() for boxes in orchard.boxes]
@@ -76,9 +78,9 @@ report.table(counts.groupby("split").sum().loc[["train", "val", "test"]])
 # %% [markdown]
 # ## What makes a berry hard to find
 #
-# The paper says that its detector copes with harsh light, distance and leaves in the way. It also
-# trains on pictures of bare sky and ground, so that the detector learns to find nothing. Our
-# simulator makes each of these conditions on demand.
+# The paper says that its detector copes with harsh light, distance and *occlusion*, which means
+# leaves or other berries in the way. It also trains on pictures of bare sky and ground, so that the
+# detector learns to find nothing. Our simulator makes each of these conditions on demand.
 
 # %%
 names = [name for name in (*CONDITIONS, *BARE) if name != "plain"]
@@ -92,7 +94,9 @@ report.show(
 # ## The ripening colour band
 #
 # The authors pick five typical colours, and join them into a band from green to ripe. We let the
-# training berries pick them. A berry's colour is the mean of the middle of its box.
+# training berries pick them. A berry's colour is the mean of the middle of its box. The unripe
+# berries give two colours, one for their greener half and one for the rest. The semi-ripe give two
+# more, and the ripe give one.
 
 # %%
 colour = np.concatenate([berry_pixels(image, boxes).mean(axis=1) for image, boxes in photos])

@@ -49,8 +49,8 @@ if real:
 # every value, since zero has no logarithm.
 #
 # These blurs are very wide. The cosine transform, which rewrites an image as waves, gives them
-# exactly, in a time that does not
-# depend on σ.
+# exactly, in a time that does not depend on σ: blurring only weakens the short waves. `to_levels`
+# turns a result into a picture, with zero as mid-grey.
 
 
 # %%
@@ -86,17 +86,19 @@ report.pictures(
 )
 report.show(
     "Three surrounds, the Retinex of each, and their mean.",
-    f"A narrow surround keeps only edges. A wide one keeps more colour and shade.{credit}",
+    f"A small σ leaves only edges in the Retinex. A large one keeps more colour and shade.{credit}",
 )
 
 # %% [markdown]
 # ## Several scales, and colour restoration
 #
-# No one σ suits both, so *multi-scale* Retinex takes the mean. It still treats each channel alone,
-# and pulls each toward its own surround. A scene that is mostly green therefore turns grey.
+# No one σ suits both edges and colour, so *multi-scale* Retinex takes the mean of three. It still
+# treats each channel alone, and pulls each toward its own surround. A scene that is mostly green
+# therefore turns grey.
 #
 # *Colour restoration* multiplies each channel by a factor that grows with its share of the original
-# pixel. With α = 125, and scaled to be 1 for a grey pixel, that is
+# pixel. With α = 125, and scaled to be 1 for a grey pixel, the factor for channel $i$ of a pixel
+# $I$ is
 #
 # $$C_i = \frac{\log(1 + \alpha\, I_i / (I_R + I_G + I_B))}{\log(1 + \alpha / 3)}.$$
 
@@ -127,10 +129,10 @@ report.show(
 # %% [markdown]
 # ## Gain and offset
 #
-# The result is a small number on either side of zero. The *offset* is the grey level given to
-# zero, and the *gain* sets the contrast. The original method has a second factor, β, which only
-# multiplies the gain, so we fold it in. The four steps together are MSRCR: multi-scale Retinex
-# with colour restoration.
+# The result is a small number on either side of zero. The *offset* is the grey level given to zero,
+# and the *gain* sets the contrast. Besides α, the original restoration has a constant β, which only
+# multiplies the gain, so we fold it in. The four steps together are MSRCR: multi-scale Retinex with
+# colour restoration.
 
 # %%
 settings = [(30, 128), (80, 128), (200, 128), (80, 70)]
@@ -145,8 +147,9 @@ report.show(
 # %% [markdown]
 # ## Where it fails
 #
-# Against the sky, light does not change slowly. The surround of a dark berry holds bright sky, and
-# the reverse. And a logarithm stretches dark values, along with their noise.
+# Against the sky, light does not change slowly. The surround of a dark berry holds bright sky, so
+# the berry comes out too dark, and the sky beside it too bright. That glow is a *halo*. And a
+# logarithm stretches dark values, along with their noise.
 
 # %%
 enhanced = to_levels(np.mean([retinex(backlit, s) for s in SCALES], axis=0) * restoration(backlit))
@@ -170,7 +173,7 @@ axes["d"].set(xlabel="pixels along the marked row", ylabel="green (grey levels)"
 axes["d"].legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "Halos and noise.",
-    "The even sky now glows beside the bush, and the bush is darkest at its rim. In the dim "
+    "The even sky now glows beside the bush, and parts of the bush turn black. In the dim "
     f"photo, sensor noise has become coloured speckle.{credit.replace('Photo', 'Dim photo')}",
 )
 

@@ -55,10 +55,11 @@ report.source(retinex.display)
 # %% [markdown]
 # ## A measure of separation
 #
-# The paper converts to *CIELab*, in which distance is roughly how different two colours look. L*
-# is lightness, a* runs from green to red, and b* from blue to yellow. We take each berry's mean
-# colour there. The *separation* is the share of the berries' variance that lies between the
-# classes: 0 if their means coincide, and 1 if each class is a single colour.
+# The paper converts to *CIELab*, in which distance is roughly how different two colours look. L* is
+# lightness, a* runs from green to red, and b* from blue to yellow. We take each berry's mean colour
+# there. The *separation* is the share of the berries' variance that lies between the classes: 0 if
+# their means coincide, and 1 if each class is a single colour. The code finds it as 1 minus the
+# share within the classes. Its `weights` serve later, when we resample the photos for an interval.
 
 # %%
 kind = np.concatenate([boxes[:, 4] for _, boxes in photos]).astype(int)
@@ -145,8 +146,7 @@ ax.set(yticks=range(len(offsets)), yticklabels=offsets, ylabel="offset (grey lev
 report.show(
     "Separation of the training berries, with the paper's proportions.",
     f"The best is at gain {gain} and offset {offset}. Until pixels clip, gain stretches the "
-    "gaps between "
-    "classes and the spread within them alike, so it changes little.",
+    "gaps between classes and the spread within them alike, so it changes little.",
 )
 
 # %% [markdown]
@@ -192,9 +192,10 @@ report.show(
 # ## Against simpler enhancements
 #
 # *Grey world* scales each channel so that the photo's mean is grey. *CLAHE* spreads out the
-# lightness in each of 8×8 tiles. The paper says that I-MSRCR starts with a conversion to CIELab,
-# so we also try the other reading of that: Retinex on the lightness alone, with the colours left
-# as they are.
+# lightness in each of 8×8 tiles. The paper says that I-MSRCR starts with a conversion to CIELab, so
+# we also try the other reading of that: Retinex on the lightness alone, with the colours left as
+# they are. The three forms of MSRCR all use the best gain and offset from the grid, however harsh
+# those look.
 
 
 # %%
@@ -261,9 +262,10 @@ report.show(
 )
 
 # %% [markdown]
-# We score every method on the validation and test berries. Separation can be raised by merely
-# shrinking a noisy direction, which a classifier does by itself. So we also train a linear
-# classifier on each method's colours.
+# We score every method on the validation and test berries. Separation rises if we merely turn down
+# a channel that varies much within the classes, and a classifier learns to do that by itself. So we
+# also train a *linear classifier*, which parts the classes by flat boundaries, on each method's
+# colours.
 
 # %%
 boot = report.Bootstrap(about.group[~learn], draws=500, seed=seed)
@@ -298,6 +300,9 @@ report.record(
 )
 
 # %% [markdown]
+# All three forms of MSRCR leave the classes less separate than they were in the photos. And no
+# treatment clearly helps the classifier.
+#
 # ## Recap
 #
 # - "The colours look more distinct" becomes testable once it is a number with an interval.

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Synthetic images and augmentation
 #
-# The paper does not enhance whole photos. Its authors cut out the enhanced berries in Photoshop,
-# and paste them onto the original background. These *synthetic images* join the natural ones in
-# training. We let the boxes do the cutting.
+# The paper does not keep the whole of an enhanced photo. Its authors cut out the enhanced berries
+# in Photoshop, and paste them onto the original background. These *synthetic images* join the
+# natural ones in training. We let the boxes do the cutting.
 #
 # **Aims:** get a mask from a box; see why synthetic images must stay out of the test set; move
 # boxes along with their photo. **Time:** 25 minutes.
@@ -60,8 +60,8 @@ report.show("Making two synthetic images.", f"Only the boxed berries change.{cre
 
 # %% [markdown]
 # How good are the masks? Simulated bushes come with true ones. The *Dice score* is twice the
-# overlap of two masks over their total area, so 1 is exact. The controls fill each box, or the
-# ellipse inside it.
+# overlap of two masks over their total area, so 1 is exact. For comparison, we also simply fill
+# each box, or the ellipse inside it.
 
 # %%
 scenes, dice = [photograph(name, rng) for name in [*CONDITIONS] * 4], []
@@ -90,19 +90,21 @@ report.table(
 report.record(masks=masks)
 
 # %% [markdown]
+# These berries are so round that a plain ellipse does about as well as GrabCut.
+#
 # ## A synthetic image gives away its answer
 #
 # To make one, you must already know where the berries are. Its fruit then differs from everything
 # else in the picture, and a detector can learn to look for that difference. No photo from an
 # orchard has it.
 #
-# So synthetic images may be trained on, but never tested on. The paper mixes them with the natural
-# ones before it splits them.
+# So synthetic images may be trained on, but never tested on. The paper, however, mixes them with
+# the natural ones before it splits them, so some reach its test set.
 #
 # ## Moving boxes with their photo
 #
-# The paper then rotates, shifts, flips and scales its images. Each is a matrix that maps old
-# places to new ones, and the boxes go through the same matrix.
+# The paper then rotates, shifts, flips and scales its images. Each of these changes is a matrix
+# that maps old places to new ones, and the boxes go through the same matrix.
 
 # %% tags=["remove-input"]
 report.source(augment.move)
@@ -131,7 +133,7 @@ report.show(
 
 # %% [markdown]
 # The paper augments first, to 1,452 images, and splits them afterwards. A turned copy of a test
-# photo can then be a training image. We split first, and the [ablation](07_ablation.ipynb)
+# photo can then be a training image. We split first, and a [later chapter](07_ablation.ipynb)
 # measures the difference.
 #
 # ## Recap

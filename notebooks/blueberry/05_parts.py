@@ -64,7 +64,7 @@ def outline(ax: plt.Axes, box: np.ndarray, colour: str, **style: object) -> None
 
 
 # %% [markdown]
-# A helper turns a part into a model of its own. We count the weights of its filters, and leave
+# `as_model` turns a part into a model of its own. We count the weights of its filters, and leave
 # aside those of *batch normalisation*, a step after each convolution that keeps every map's values
 # near a set mean and spread.
 
@@ -84,7 +84,8 @@ def filter_weights(model: keras.Model) -> int:
 #
 # Many feature maps of a trained network are near copies of each other. GhostNet
 # {cite:p}`han2020ghostnet` computes only half of them properly. Each of the rest, a *ghost*, is a
-# 3×3 filtering of one proper map. That is a *depthwise* convolution.
+# 3×3 filtering of one proper map. A convolution that reads only one map for each that it makes is
+# *depthwise*.
 
 # %% tags=["hide-input"]
 diagram(
@@ -98,7 +99,7 @@ diagram(
 )
 report.show(
     "A Ghost module.",
-    "By hand, it needs 64×64 + 64×9 = 4,672 weights. An ordinary layer needs 64×128 = 8,192.",
+    "By hand, it needs 64×64 + 64×9 = 4,672 weights. An ordinary 1×1 layer needs 64×128 = 8,192.",
 )
 
 # %%
@@ -131,20 +132,19 @@ assert filter_weights(bottleneck) == 2160
 # %% [markdown]
 # ## Coordinate attention
 #
-# *Attention* multiplies maps by weights that are computed from the maps themselves. Coordinate
-# attention {cite:p}`hou2021coordinate` averages each map along its rows and along its columns.
-# From those means it makes a weight, from 0 to 1, for each row and each column. A cell is
-# multiplied by both.
+# *Attention* multiplies maps by factors that are computed from the maps themselves. Coordinate
+# attention {cite:p}`hou2021coordinate` averages each map along its rows and along its columns. From
+# those means it makes a *gate*, a factor from 0 to 1, for each row and each column. A cell is
+# multiplied by both of its gates. The *sigmoid* function, which squeezes any number into that
+# range, is the last step in making them.
 
 # %% tags=["remove-input"]
 report.source(layers.coordinate_attention)
 
 # %% [markdown]
-# A *gate* is a factor between 0 and 1, made by the *sigmoid* function, which squeezes any number
-# into that range.
-# To work a case, take one map and set the weights by hand. The hidden step passes a mean $m$ on,
-# and each gate is $\mathrm{sigmoid}(2m - 4)$. A berry of 4×4 cells of value 12, in a map of 12×12,
-# has row and column means of 4. So it should keep $\mathrm{sigmoid}(4)^2 = 0.964$ of its value.
+# To work a case, take one map and set the weights by hand, so that a row or column with mean $m$
+# gets the gate $\mathrm{sigmoid}(2m - 4)$. A berry of 4×4 cells of value 12, in a map of 12×12, has
+# row and column means of 4. So it should keep $\mathrm{sigmoid}(4)^2 = 0.964$ of its value.
 
 # %%
 attend = as_model(layers.coordinate_attention, 12, 12, 1)
@@ -164,8 +164,8 @@ for ax, (title, values) in zip(axes, {"before": before, "after": after}.items(),
     ax.set(title=title, xticks=[], yticks=[])
 report.show(
     "Coordinate attention with weights set by hand.",
-    "The berry lights up its own rows and columns, and the two specks do not. On YOLOv5s's 512 "
-    "maps, the "
+    "The berry opens the gates of its rows and columns, and stays. The two specks are too small "
+    "to open theirs, and vanish. On YOLOv5s's 512 maps, the "
     f"part has {filter_weights(as_model(layers.coordinate_attention, 4, 4, 512)):,} weights.",
 )
 
@@ -208,14 +208,16 @@ diagram(
 )
 report.show(
     "The neck, with the short cut curved.",
-    "Each fusion has one weight for each input: nine in all.",
+    "The fractions are the maps' sides, as shares of the photo's. Each fusion joins two or three "
+    "inputs, and has a weight for each: nine in all.",
 )
 
 # %% tags=["remove-input"]
 report.source(layers.Fusion)
 
 # %% [markdown]
-# With votes of 3, 1 and −2, the shares are ¾, ¼ and 0. Inputs of 8, 4 and 100 should give 7.
+# The code calls those weights *votes*, and counts a negative one as zero. With votes of 3, 1 and
+# −2, the shares are ¾, ¼ and 0. Inputs of 8, 4 and 100 should give 7.
 
 # %%
 fusion, inputs = layers.Fusion(), [np.float32([[value]]) for value in (8, 4, 100)]
@@ -232,11 +234,12 @@ assert np.isclose(fusion(inputs)[0, 0], 7, atol=1e-3)
 #
 # *EIoU* {cite:p}`zhang2022eiou` also subtracts the squared gaps in centre, width and height, each
 # relative to the box around both. *Alpha-EIoU* raises every term to a power α
-# {cite:p}`he2021alpha`. The paper gives no α, so we take the usual 3. YOLOv5's own measure,
-# *CIoU*, has the gap in centre and one in shape.
+# {cite:p}`he2021alpha`. The paper gives no α, so we take the usual 3. YOLOv5's own measure, *CIoU*,
+# subtracts the gap in centre and a gap in shape.
 #
 # Take a 4×4 box, and a 4×2 box whose centre lies 2 to its right. They share 4 of 20 units of area.
-# The box around both is 6×4, so the gaps are $2^2/52$, $0$ and $2^2/4^2$.
+# The box around both is 6×4, and its squared diagonal is 52. So the gaps in centre, width and
+# height are $2^2/52$, $0$ and $2^2/4^2$.
 
 # %%
 true, guess = np.array([0, 0, 4, 4.0]), np.array([2, 1, 6, 3.0])
@@ -262,8 +265,7 @@ right.legend(loc="lower right")
 report.show(
     "The worked case, and the three losses as a box slides off its target.",
     "EIoU keeps a slope after the boxes part. Alpha-EIoU is steepest near a perfect fit, and "
-    "nearly flat for a "
-    "poor one: it polishes good boxes, and is slow to rescue bad ones.",
+    "nearly flat for a poor one: it polishes good boxes, and is slow to rescue bad ones.",
 )
 
 # %% [markdown]
@@ -290,8 +292,9 @@ report.source(anchors.assign)
 
 # %% [markdown]
 # Take a box of 20×20 centred at (21, 10), and a grid with cells of 8. The centre lies in column 2
-# and row 1, right of that cell's middle and above it. So the cell to the right and the cell above
-# also get the berry. An anchor of 4×4 would have to grow fivefold, and gets nothing.
+# and row 1, counting from 0, right of that cell's middle and above it. So the cell to the right and
+# the cell above also get the berry. An anchor may grow or shrink by less than `REACH`, which is
+# fourfold. One of 4×4 would have to grow fivefold, and gets nothing.
 
 # %%
 by_hand = np.tile([[4, 4], [20, 20], [100, 100]], (3, 1, 1))
@@ -315,8 +318,8 @@ for box in boxes:
 right.set_axis_off()
 report.show(
     "The nine anchors, and the cells of the finest grid that must find a berry.",
-    f"Only {np.sum(owner >= 0)} of this photo's {len(owner):,} slots have a berry. The rest "
-    "must learn to stay quiet.",
+    f"Those cells are yellow, and the true boxes dotted. Only {np.sum(owner >= 0)} of this photo's "
+    f"{len(owner):,} slots have a berry. The rest must learn to stay quiet.",
 )
 
 # %% [markdown]
@@ -326,14 +329,16 @@ report.show(
 # surest box and drops those whose IoU with it exceeds 0.45. But a berry half hidden behind another
 # overlaps it too.
 #
-# The paper filters by Alpha-EIoU instead. Our reading raises the limit to the same power, 0.45³.
+# The paper filters by Alpha-EIoU instead. That measure cubes the IoU, so in our reading the limit
+# is cubed too: 0.45³.
 
 # %% tags=["remove-input"]
 report.source(overlap.suppress)
 
 # %% [markdown]
-# In this case the second box repeats the first. The third is a hidden berry, with an IoU of 0.475.
-# Its Alpha-EIoU is $0.475^3 - 0.276^3 - 0.034^3 = 0.086$, just under the limit of 0.091.
+# Of the four boxes below, the second repeats the first. The third is a half-hidden berry, whose IoU
+# with the first is 0.475. Its Alpha-EIoU is $0.475^3 - 0.276^3 - 0.034^3 = 0.086$, just under the
+# limit of 0.091.
 
 # %%
 proposed = np.array([[0, 0, 40, 40], [2, 1, 42, 41], [21, 0, 40, 40], [50, 5, 80, 35]], float)

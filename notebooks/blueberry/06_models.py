@@ -44,12 +44,16 @@ photos = orchard.photos(orchard.rows("train"), 192)
 #
 # The *backbone* turns the image into feature maps at three sizes. Two switches are here. The first
 # swaps YOLOv5's blocks for GhostNet's, and the second puts coordinate attention at the end.
+#
+# In the code, `c3` is YOLOv5's block of convolutions, and `pool_pyramid` tells each cell the
+# strongest responses around it. The *width* scales every layer's number of maps, and is 1 in the
+# paper.
 
 # %% tags=["remove-input"]
 report.source(yolo.backbone)
 
 # %% [markdown]
-# The *neck* mixes the three sizes, and has the third switch.
+# The *neck* mixes the three sizes, and has the third switch: BiFPN's weighted fusion.
 
 # %% tags=["remove-input"]
 report.source(yolo.neck)
@@ -57,15 +61,15 @@ report.source(yolo.neck)
 # %% [markdown]
 # The *head* is one 1×1 convolution on each size. For every slot it gives four numbers for the box,
 # one for its belief that there is a berry, and one for each class. The fourth switch sets the
-# loss's `measure` to Alpha-EIoU in place of CIoU, and the filter likewise.
+# loss's `measure` to Alpha-EIoU in place of CIoU, and suppresses duplicates by it too.
 
 # %% tags=["remove-input"]
 report.source(Yolo.decode, Yolo.loss)
 
 # %% [markdown]
 # The belief is trained toward the box's IoU, so that a sure box is also a good one. The three
-# errors count equally here. YOLOv5 weighs them by factors tuned for hundreds of passes over a
-# large data set.
+# errors, of box, class and belief, count equally here. YOLOv5 weighs them by factors tuned for
+# hundreds of passes over a large data set.
 #
 # ## What each change costs
 #
@@ -115,12 +119,13 @@ report.quote(
 assert sum(count(yolo.YOLOV5S, classes=80)) == 7_235_389
 
 # %% [markdown]
-# The paper's model takes 12.75 MB, and ours {glue:text}`ours`. That is a gap of {glue:text}`gap`
-# million weights, and our copy gives no layer widths with which to close it. One reading would
-# account for much of it. We go from GhostNet's last 160 maps straight to YOLOv5's pooling, where
-# GhostNet itself first widens to 960. That layer and its effect on the next would add 160×960 +
-# 800×256 weights, or 0.36 million. The rest may lie in how the neck joins maps, and a saved file
-# also holds things besides weights.
+# The paper's model takes 12.75 MB, and ours {glue:text}`ours` MB. That is a gap of {glue:text}`gap`
+# million weights, and our copy of the paper gives no layer widths with which to close it.
+#
+# Another reading would account for much of it. We go from GhostNet's last 160 maps straight to
+# YOLOv5's pooling, where GhostNet itself first widens to 960. That layer and its effect on the next
+# would add 160×960 + 800×256 weights, or 0.36 million. The rest may lie in how the neck joins maps,
+# and a saved file also holds things besides weights.
 #
 # ## A size that two cores can train
 #

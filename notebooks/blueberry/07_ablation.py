@@ -52,12 +52,14 @@ report.quote(
 # berries that are hit. Lowering the least score that we accept raises recall and lowers precision.
 #
 # *Average precision* (AP) is the mean precision over all levels of recall. Its mean over the
-# classes is *mAP50*: 1 is perfect, and a detector that has learnt nothing scores 0.
+# classes is *mAP50*, named for that IoU of 50%. A score of 1 is perfect, and a detector that has
+# learnt nothing scores 0.
 #
 # ## The four changes
 #
-# Every run has a quarter of the full width, the same views and {glue:text}`steps` steps. That is
-# about {glue:text}`passes` views of each photo.
+# Every run has a quarter of the full width, and trains for {glue:text}`steps` steps on the same
+# *views*: randomly altered windows of the photos. That is about {glue:text}`passes` views of each
+# photo.
 
 # %% tags=["hide-input"]
 names = ("YOLOv5s", "Ghost backbone", "coordinate attention", "BiFPN", "Alpha-EIoU", "YOLO-BLBE")
@@ -75,15 +77,15 @@ right.axvline(0, color="grey")
 report.show(
     "YOLOv5s, each change by itself, and all four together.",
     f"YOLO-BLBE differs from YOLOv5s by {estimate(runs['YOLO-BLBE']['change']):+.3f}. The "
-    "paired intervals are the "
-    "narrower, since a hard photo is hard for every model. Those that lie above zero: "
+    "paired intervals are the narrower, since a hard photo is hard for every model. Those that "
+    "lie wholly above zero: "
     f"{', '.join(n for n, run in variants.items() if run['change']['low'] > 0) or 'none'}.",
 )
 
 # %% [markdown]
 # The intervals resample only {glue:text}`groups` groups of photos, and each model was trained with
 # one seed. They leave out the luck of training, so do not rank changes that differ by a hundredth
-# or two. Training on windows may also cost the parts that average over the whole map: the Ghost
+# or two. Training on windows may also hinder the parts that average over the whole map: the Ghost
 # backbone and coordinate attention.
 
 # %% tags=["hide-input"]
@@ -97,22 +99,24 @@ for (name, run), marker in zip(variants.items(), "os^vDP", strict=True):
         markersize=4,
         label=name,
         linewidth=2 if "YOLO" in name else 0.7,
+        linestyle="--" if name == "YOLO-BLBE" else "-",
     )
 ax.set(xlabel="step", ylabel="validation mAP50", ylim=(0, None))
 plt.gcf().legend(loc="outside right center")
 report.show(
     "Validation scores during training.",
-    f"The weakest ends at {min(run['curve'][-1] for run in variants.values()):.2f}; under 0.3, our "
-    "rule would judge nothing. The validation photos hold more tiny berries than the test photos.",
+    f"The weakest ends at {min(run['curve'][-1] for run in variants.values()):.2f}, well above "
+    "the 0.3 that we require before comparing models. These scores are lower than the test "
+    "scores; the validation photos hold more tiny berries.",
 )
 
 # %% [markdown]
 # ## Synthetic images
 #
-# One YOLO-BLBE learns from the natural photos, and another from those and a synthetic copy of
-# each. The paper does not say whether photos are also enhanced before prediction, so we test on
-# both. The last row tests on synthetic images, whose berries were marked with the help of the true
-# boxes.
+# One YOLO-BLBE learns from the natural photos, and another from those and a synthetic copy of each.
+# The paper does not say whether photos are also enhanced before prediction, so we test on natural
+# photos and on wholly enhanced ones. The last row tests on synthetic images, whose berries were
+# enhanced with the help of the true boxes.
 
 # %% tags=["hide-input"]
 learnt = {

@@ -114,9 +114,9 @@ gallery(
 # Berries are all of one shape, so anchors add little. Each cell of a single grid proposes one box.
 # Its target score falls off smoothly from the middle of the nearest berry.
 #
-# It trains first on small, much altered views, which is quick. Then it is *polished* on whole
-# photos at full size. There it sees enough detail to learn which berries people leave unboxed,
-# such as blurred ones.
+# The network trains first on small, much altered views, which is quick. Then it is *polished* on
+# whole photos at full size. There it sees enough detail to learn which berries people leave
+# unboxed, such as blurred ones.
 
 # %% tags=["book-only", "remove-input"]
 report.source(Light.targets, Light.loss, training.train)
@@ -164,7 +164,9 @@ validation = {name: list(curve.values())[-1] for name, curve in curves.items()}
 _, ax = plt.subplots(figsize=(8, 2.6))
 for (name, curve), style in zip(curves.items(), ("o-", "s--"), strict=True):
     ax.plot(list(curve), list(curve.values()), style, label=name)
-ax.set(xlabel="step, of 16 views", ylabel="validation mAP50", xlim=(0, None), ylim=(0, 1))
+ax.set(
+    xlabel="training step (16 views each)", ylabel="validation mAP50", xlim=(0, None), ylim=(0, 1)
+)
 plt.gcf().legend(loc="outside right center")
 report.show(
     f"Learning, on photos of {size} pixels, or {smaller} for YOLO-BLBE.",
@@ -307,7 +309,8 @@ report.show(
 # ## Counting fruit
 #
 # To count, a detector needs a least score. Each takes the one with the best *F1* on the validation
-# photos. F1 is the harmonic mean of precision and recall.
+# photos. F1 is twice the product of precision and recall over their sum, so it is high only if both
+# are.
 
 
 # %% tags=["hide-input"]

@@ -44,18 +44,20 @@ evidence.show_verdicts(verdicts)
 # In words:
 #
 # - **B1.** As we read it, I-MSRCR mixes the maturities' colours more than it parts them, and
-#   35/30/35 is no better than equal shares. Retinex on lightness alone, the other reading, does
-#   raise the separation.
+#   35/30/35 is a little worse than equal shares. Retinex on lightness alone, the other reading,
+#   does raise the separation, though not a classifier's accuracy.
 # - **B2.** Synthetic images do not help on natural photos, and lower the confidence a little. They
 #   raise the score when they are also in the test set.
 # - **B3.** YOLO-BLBE ends about level with YOLOv5s, and gets there more slowly. It is smaller, as
 #   claimed.
-# - **B5.** On the real photos, each of the four conditions costs our narrow YOLO-BLBE more than
-#   0.1.
+# - **B5.** On the real photos, each of the four conditions costs our narrow YOLO-BLBE more than the
+#   0.1 that we allow, in mAP50 or in recall.
+# - **B4 and B6.** These depend on the authors' photos and machine, so we only set our figures
+#   beside theirs.
 #
 # ## The evidence
 #
-# n counts groups of photos. There are few, so the intervals are rough.
+# In the table, n counts groups of photos. The real photos have few, so their intervals are rough.
 
 # %% tags=["hide-input"]
 evidence.show_checks()
@@ -80,12 +82,12 @@ for data, page in pages.items():
 report.dots(scores, "test mAP50").set_xlim(0, 1)
 minutes = {name: own["seconds"] / 60 for name, own in real["training"].items()}
 report.show(
-    "The experiment's methods. Training times include sharing two cores with other notebooks.",
+    "The experiment's methods, on real and simulated photos.",
     f"On the real photos, the better way scores {estimate(real['map50']['better']):.3f} after "
     f"{minutes['better']:.1f} minutes "
     f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.3f} after "
     f"{minutes['paper']:.1f}. The paired difference "
-    f"is {estimate(real['map50']['gain']):+.3f}.",
+    f"is {estimate(real['map50']['gain']):+.3f}. Training shared two cores with other notebooks.",
 )
 report.record(verdicts=verdicts)
 
@@ -98,6 +100,6 @@ report.record(verdicts=verdicts)
 #
 # ## Recap
 #
-# - An enhancement should be judged by what a detector does with it, on photos that nobody has
-#   marked.
+# - An enhancement should be judged by what a detector does with it, on photos that were prepared
+#   without their labels.
 # - With few groups of test photos, only large differences between models can be seen.

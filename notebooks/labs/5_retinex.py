@@ -48,9 +48,10 @@ report.show("Three of your eighteen bushes.", "The same three maturities grow un
 # A pixel's value is the light that falls on a surface, times the share that the surface reflects.
 # If light changes slowly, a blurred photo is a fair picture of it. That blur is the *surround*.
 #
-# Give each whole offset $x$ from $-4\sigma$ to $4\sigma$ the weight $e^{-x^2 / 2\sigma^2}$, and
-# scale the weights to add up to 1. A Gaussian blur can be done down the columns and then along the
-# rows. Use `ndimage.convolve1d` for each pass, but no ready-made blur.
+# The blur's width is $\sigma$ pixels. For each whole number $x$ from $-4\sigma$ to $4\sigma$, give
+# the pixel $x$ places away the weight $e^{-x^2 / 2\sigma^2}$, and scale the weights to add up to 1.
+# A Gaussian blur can be done down the columns and then along the rows. Use `ndimage.convolve1d` for
+# each pass, but no ready-made blur.
 
 
 # %% tags=["solution"]
@@ -202,10 +203,10 @@ if lab.ready(surround, retinex, restoration, to_levels):
 # ## Task 5: Are the classes further apart? (3 marks)
 #
 # Give each berry its mean colour $x_i$. Say that all the berries have the mean $m$, and that class
-# $k$ has $n_k$ berries with mean $m_k$. The *separation* is the share of the variance that lies
-# between the classes:
+# $k$ has $n_k$ berries with mean $m_k$. Write $d$ for the Euclidean distance between two colours.
+# The *separation* is the share of the variance that lies between the classes:
 #
-# $$\frac{\sum_k n_k\,\lVert m_k - m \rVert^2}{\sum_i \lVert x_i - m \rVert^2}$$
+# $$\frac{\sum_k n_k\,d(m_k, m)^2}{\sum_i d(x_i, m)^2}$$
 #
 # It is 0 if the classes' means coincide, and 1 if each class is a single colour.
 
@@ -222,8 +223,8 @@ def separation(colours: np.ndarray, kinds: np.ndarray) -> float:
 lab.check(separation)
 
 # %% [markdown]
-# We measure colour in *CIELab*, where distance is roughly how different two colours look. L is
-# lightness, a runs from green to red, and b from blue to yellow.
+# We measure colour in *CIELab*, where distance is roughly how different two colours look. Its *L*
+# is lightness, *a* runs from green to red, and *b* from blue to yellow.
 
 
 # %%
@@ -263,9 +264,9 @@ if lab.ready(surround, retinex, restoration, to_levels, separation):
     )
 
 # %% [markdown]
-# **Question 4 (2 marks).** What does MSRCR do to the separation in each row? Explain the difference
-# from what lies around a backlit berry. Do the paper's proportions help here, and what would you
-# need before saying the same of an orchard?
+# **Question 4 (2 marks).** What does MSRCR do to the separation in each row of the figure? Explain
+# why the rows differ, by thinking of what lies around a backlit berry. Do the paper's proportions
+# help here, and what would you need before saying the same of an orchard?
 
 # %% [markdown] tags=["model-answer"]
 # **Model answer.** Among front-lit bushes MSRCR raises it, by removing most of the spread in

@@ -95,7 +95,8 @@ if lab.ready(corners):
 # box's width is simply `x1 - x0`. Compute the IoU of every box in one list with every box in
 # another.
 #
-# Draw three cases first: boxes that overlap, that lie side by side, and that lie diagonally apart.
+# Sketch three cases on paper first: boxes that overlap, that lie side by side, and that lie
+# diagonally apart.
 
 
 # %% tags=["solution"]
@@ -126,8 +127,8 @@ if lab.ready(iou):
 
 # %% [markdown]
 # **Question 1 (2 marks).** At what shift does a square of side $s$ fall to an IoU of 0.5, and what
-# does that mean for distant berries? Why is $1 - \mathrm{IoU}$ a poor loss for training a box that
-# misses its berry altogether?
+# does that mean for distant berries? Training moves a box by small steps that lower a *loss*. Why
+# is $1 - \mathrm{IoU}$ a poor loss for a box that misses its berry altogether?
 
 # %% [markdown] tags=["model-answer"]
 # **Model answer.** A shift $d$ gives $(s-d)/(s+d)$, which is a half at $d = s/3$. A small berry is
@@ -228,7 +229,8 @@ if lab.ready(corners, iou, suppress, match):
 # ## Task 5: Average precision (3 marks)
 #
 # Put the boxes of all the photos in one list, surest first. After each box, the *precision* is the
-# hits so far over the boxes so far. The *recall* is the hits so far over all the true berries.
+# hits so far over the boxes so far. The *recall* is the hits so far over the number of true
+# berries.
 #
 # Replace each precision by the highest one at that place or later in the list. The *average
 # precision* (AP) is the area under that curve of precision against recall. Recall rises only at a

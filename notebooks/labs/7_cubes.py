@@ -145,7 +145,8 @@ if lab.ready(unpack, reflectance):
 #
 # Treat each pixel as a point with 224 coordinates. The eigenvectors of the bands' covariance
 # matrix, the *loadings*, are the directions in which the points spread. Each eigenvalue is the
-# variance along its direction.
+# variance along its direction. These directions are the *principal components*, named PC1, PC2 and
+# so on from the largest variance down.
 #
 # Return the `count` loadings with the most variance, largest first, and the share of the *total*
 # variance that each explains. Either sign of a loading is right. You may use `np.cov` and
@@ -191,7 +192,8 @@ if lab.ready(unpack, reflectance, principal_axes):
 # A pixel's *score* on a component is its spectrum, less the mean spectrum, multiplied band by band
 # with the loading and summed. The scores of all the pixels make an image.
 #
-# The mean and the loadings are given, because we shall apply those of the first tray to the second.
+# Use the mean and the loadings that are passed in, because we shall apply those of the first tray
+# to the second.
 
 
 # %% tags=["solution"]
@@ -231,7 +233,7 @@ if lab.ready(unpack, reflectance, principal_axes, score_images):
 #
 # $$\frac{\lvert m_b - m_s \rvert}{\sqrt{(v_b + v_s) / 2}}$$
 #
-# Use `np.var` as it comes. Pixels in neither mask play no part.
+# Use `np.var` with its defaults. Pixels in neither mask play no part.
 
 
 # %% tags=["solution"]

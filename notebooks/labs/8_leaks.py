@@ -21,7 +21,7 @@
 # argument; percentiles. This lab needs no TensorFlow.
 #
 # **Time:** 85 minutes. **Data:** 60 simulated pears in ten trays, each scanned on three days. Their
-# bruises are four times as strong as in the chapters, since a mean spectrum cannot detect those.
+# bruises are four times as strong as in the chapters, where they barely show in a mean spectrum.
 
 # %% tags=["parameters"]
 seed = 0  # your own number, of up to nine digits
@@ -65,8 +65,9 @@ report.show("Two of your pears on the three days.", "They were squeezed after th
 # %% [markdown]
 # ## Task 1: A spectrum for each pear (3 marks)
 #
-# Describe each pear by its mean spectrum. The image `pears` holds 0 on the tray, 1 on the first
-# pear, 2 on the second, and so on. Write every task with NumPy alone.
+# A *sighting* is one pear on one day, so there are 180. Describe each by its mean spectrum. The
+# image `pears` holds 0 on the tray, 1 on the first pear, 2 on the second, and so on. Write every
+# task with NumPy alone.
 
 
 # %% tags=["solution"]
@@ -136,8 +137,8 @@ if lab.ready(mean_spectra, nearest):
 # %% [markdown]
 # ## Task 3: Deal the folds (3 marks)
 #
-# Eighteen pears make a small test. *Cross-validation* tests on all of them, a *fold* at a time.
-# Rows that must stay together form a *group*.
+# Eighteen pears make a small test. *Cross-validation* tests on all 60, one part, or *fold*, at a
+# time. Rows that must stay together form a *group*.
 #
 # Shuffle the distinct groups with `rng`, and deal them to the folds in turn, like cards. Each row
 # goes where its group goes. Groups may have any numbers, and their rows may lie anywhere.
@@ -236,9 +237,9 @@ if lab.ready(mean_spectra, nearest, deal_folds, cross_validate):
 
 # %% [markdown]
 # **Question 2 (2 marks).** Explain the first two scores of the nearest neighbour: why is one near
-# 0.9, and the other so low? What do six pears on one tray share that the linear classifier could
-# exploit, and so which split would you report? (Flipping leaves a mean spectrum unchanged, so this
-# leak is larger than it would be with the paper's images.)
+# 0.9, and the other so low? (Flipping leaves a mean spectrum unchanged, so this leak is larger than
+# it would be with the paper's images.) What do six pears on one tray share that the linear
+# classifier could exploit, and so which split would you report?
 
 # %% [markdown] tags=["model-answer"]
 # **Model answer.** About nine rows in ten have their identical copy among the known rows, with the

@@ -10,9 +10,9 @@
 # # The pear paper and its cubes
 #
 # A pear that was squeezed yesterday can look nearly sound, and be rotten in a week.
-# {cite:t}`wangpear` scanned pears with a *hyperspectral* camera, which records 224 colours where
-# an ordinary one records three. From the scans, a neural network said whether a pear was sound, or
-# had been bruised 24 or 48 hours before.
+# {cite:t}`wangpear` scanned pears with a *hyperspectral* camera, which records 224 narrow colours,
+# or *bands*, where an ordinary one records three. From the scans, a neural network said whether a
+# pear was sound, or had been bruised 24 or 48 hours before.
 #
 # **Aims:** know the paper's method and claims; read an ENVI file with nothing but NumPy; look at a
 # scan as images and as spectra. **Time:** 20 minutes.
@@ -46,7 +46,8 @@ if real:
 # The authors scanned 80 pears, six at a time, before a 5 mm squeeze and on the two days after it.
 # They corrected each scan with a white and a dark reference, and reduced its 224 bands to a few by
 # principal component analysis (PCA). Three components, stacked like red, green and blue, went to
-# three classifiers. Each of these steps has a chapter here.
+# three classifiers: a support vector machine (SVM), k nearest neighbours (k-NN) and the network
+# ResNet50. Each of these steps has a chapter here. In the claims, PC4 is the fourth component.
 
 # %% tags=["hide-input"]
 report.table({name: {"claim": claim["says"]} for name, claim in report.read_claims("pear").items()})
@@ -60,9 +61,10 @@ report.table({name: {"claim": claim["says"]} for name, claim in report.read_clai
 #
 # ## A header, and a file of bare numbers
 #
-# The camera sees one line of the tray at a time, and spreads each of its pixels into a spectrum. As
-# the tray moves, the lines pile up into a *cube* with three axes: lines, samples (places along the
-# line) and bands. ENVI's format keeps the numbers in one file, and says what they mean in another.
+# The camera sees one line of the tray at a time, and spreads each of its pixels into a *spectrum*:
+# its brightness in every band. As the tray moves, the lines pile up into a *cube* with three axes:
+# lines, samples (places along the line) and bands. The usual file format, ENVI, keeps the numbers
+# in one file, and says what they mean in another, the *header*.
 
 # %%
 row = pears.table.query("label == '24 h'").iloc[0]
@@ -119,6 +121,10 @@ def band_at(nm: float) -> int:
 
 # %% [markdown]
 # ## A cube is a stack of images
+#
+# A band is named by its wavelength in nanometres (nm). Blue is near 450 nm, green near 550 and red
+# near 650. Beyond about 750 lies the infrared, which we cannot see. The numbers that the sensor
+# reports are *counts*.
 
 # %% tags=["hide-input"]
 SHOWN = [480, 550, 675, 800, 970]
@@ -128,11 +134,12 @@ report.pictures([*images, wrong[..., 100]], [*(f"{nm} nm" for nm in SHOWN), "rea
 report.show(
     "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
     "band.",
-    "Each pear has two glints, which mirror the lamps. The bruise is a faint patch between them.",
+    "Each pear has two glints, which mirror the lamps. The bruise is a faint patch near them.",
 )
 
 # %% [markdown]
-# Now leaf through the stack yourself. This is every sixth band, laid on its side.
+# Now leaf through the stack yourself. The slider shows every sixth band, with the tray turned on
+# its side.
 
 
 # %%
@@ -158,9 +165,9 @@ slider(
 # %% [markdown]
 # ## A cube is also a grid of spectra
 #
-# Average the pixels of one bruise, and those of the sound skin around it. The raw counts mostly
-# show the lamp and the sensor. The [next chapter](02_correction.ipynb) divides those out to give
-# *reflectance*, the share of the light that the pear sends back.
+# Take the median spectrum of one bruise, and that of the sound skin around it. The raw counts
+# mostly show the lamp and the sensor. The [next chapter](02_correction.ipynb) divides those out to
+# give *reflectance*, the share of the light that the pear sends back.
 
 # %%
 bruises, _ = ndimage.label(read_outlines(row.outlines, ["bruise"], cube.shape))
@@ -186,7 +193,7 @@ axes[0].legend()
 report.show(
     "The spectrum of a bruise and of the skin around it.",
     "The dips are where pigments and water absorb. The bruise has no dip of its own: it is a "
-    "little darker everywhere, and most in the blue.",
+    "little darker everywhere, and loses the largest share in the blue.",
 )
 
 # %% [markdown] tags=["real-only"]

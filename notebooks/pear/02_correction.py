@@ -79,7 +79,9 @@ corrected = (raw - dark) / (white - dark)
 # %% [markdown]
 # ## What each part removes
 #
-# Leave out one part at a time, and compare with the truth.
+# Take four shortcuts, and compare each with the truth. The first uses no reference, and the second
+# no dark one. The third uses one white spectrum for all the samples. The fourth takes a single line
+# of each reference, in place of their mean.
 
 # %%
 first_white, first_dark = (reference.data[0].astype(float) for reference in (made.white, made.dark))
@@ -125,9 +127,9 @@ report.show(
 #
 # ## Some values cannot be saved
 #
-# A 12-bit sensor stops at 4,095, so a glint brighter than that is recorded wrongly. And where white
-# is no brighter than dark, the formula divides by zero or less. `reflectance` gives NaN in both
-# cases, and otherwise agrees with our line of NumPy.
+# A 12-bit sensor stops at 4,095, so a glint brighter than that is recorded wrongly: it is
+# *saturated*. And where white is no brighter than dark, the formula divides by zero or less.
+# `reflectance` gives NaN in both cases, and otherwise agrees with our line of NumPy.
 
 # %%
 safe = reflectance(made.raw, made.white, made.dark)
@@ -159,7 +161,8 @@ if real:
 # ## Cutting out the pears
 #
 # The paper crops each pear and masks the background, without saying how. We average the bands into
-# three, and keep what differs from the scan's frame.
+# three, and measure each pixel's distance in colour from the scan's *frame*: its outermost pixels,
+# which show the bare tray.
 
 # %%
 lazy = Corrected(made.raw, made.white, made.dark)  # corrects only the lines that are asked for

@@ -41,7 +41,8 @@ report.banner(pears)
 NAMES = [f"PC{k}" for k in range(1, 9)]
 
 # %% [markdown]
-# As in the paper, we work on one pear's crop at a time, with all its bands and some background.
+# As in the paper, we work on one *crop* at a time: the box around one pear, with all its bands and
+# some background.
 
 
 # %%
@@ -68,8 +69,9 @@ cube = bruised[0]["cube"]
 #
 # Treat each pixel as a point with 224 coordinates. The *covariance* matrix says how the bands vary
 # together. From it come the directions in which the points spread, the *loadings* (its
-# eigenvectors), and how far they spread (its eigenvalues). A set of loadings is a *basis*.
-# A pixel's *score* is its position along one of those directions.
+# eigenvectors), and how far they spread (its eigenvalues). A set of loadings is a *basis*. A
+# pixel's *score* is its position along one of those directions. Each direction is a *component*,
+# and they are numbered PC1, PC2 and so on, from the widest spread down.
 
 # %%
 valid = np.isfinite(cube).all(axis=2)  # saturated pixels stay out
@@ -139,9 +141,9 @@ report.quote(
 #
 # ## A basis for each pear, or one for all
 #
-# The paper does not say whether PCA is fitted to each pear or once. Fitted to each, it gives each
-# pear its own directions. A direction and its opposite are equally good, so the sign is arbitrary.
-# And two directions with similar variance can swap places, or mix.
+# The paper does not say whether PCA is fitted to each pear, or once for all. Fitted to each, it
+# gives each pear its own directions. A direction and its opposite are equally good, so the sign is
+# arbitrary. And two directions with similar variance can swap places, or mix.
 
 # %%
 shared = principal_images(np.concatenate([c["cube"].reshape(-1, 1, 224)[::9] for c in bruised]))
@@ -173,8 +175,9 @@ axes[0].set_ylabel("own component")
 figure.colorbar(picture, ax=axes, label="cosine", shrink=0.8)
 report.show(
     "How each pear's own components line up with the shared ones.",
-    "Perfect agreement would be a red diagonal. Colour off it is a swap or a mixture, and a row "
-    "whose deepest cell is blue has a flipped sign.",
+    "The cosine is 1 for the same direction, and −1 for its opposite. Perfect agreement would be "
+    "a red diagonal. Colour off it is a swap or a mixture, and a row whose deepest cell is blue "
+    "has a flipped sign.",
 )
 swapped, flipped = (
     np.abs(likeness[:, 3]).argmax(axis=1) != 3,
@@ -190,8 +193,8 @@ report.quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 #
 # ## P2: where the bruise is
 #
-# *Separation* is the gap between the mean scores of bruise and sound skin, in units of their
-# spread. From about 1, a patch is plain to see.
+# In this part, *separation* is the gap between the mean scores of bruise and sound skin, in units
+# of their spread. From about 1, a patch is plain to see.
 
 
 # %%
@@ -216,7 +219,7 @@ series = {
 report.dots(series, "separation of bruise from sound skin").set_xlim(left=0)
 report.show(
     "How clearly each component shows the bruise.",
-    "The paper's three are PC4 to PC6. It shows them for one pear, so P2 is judged on each pear's "
+    "The paper names PC4 to PC6. It shows them for a single pear, so P2 is judged on each pear's "
     "own basis.",
 )
 report.quote(clearest=NAMES[own.mean(axis=0).argmax()])
@@ -230,8 +233,9 @@ report.record(effects=effects)
 # ## Choosing three without outlines
 #
 # Real scans come with labels, not true masks. So ask of each shared component how well its most
-# unusual patch tells the classes apart, and keep the best three. We do this on a *pilot* batch of
-# other pears, so that the choice owes nothing to those that we test later.
+# unusual patch tells the classes apart, and keep the best three. Stacked as red, green and blue,
+# their scores make a pear's *feature image*. We do this on a *pilot* batch of other pears, so that
+# the choice owes nothing to those that we test later.
 
 # %% tags=["remove-input"]
 report.source(telling)
@@ -254,8 +258,8 @@ report.show(
 )
 
 # %% [markdown]
-# This picks {glue:text}`chosen`. (These pears have 56 averaged bands, so their later components
-# differ somewhat from those above.)
+# The pilot batch picks {glue:text}`chosen`. (These pears have 56 averaged bands, so their later
+# components differ somewhat from those above.)
 #
 # ## Recap
 #

@@ -11,7 +11,7 @@
 #
 # The paper gives its feature images to a support vector machine (SVM), to k nearest neighbours
 # (k-NN), and to ResNet50, a deep network that was first trained on everyday photos. The network
-# wins, with 93.75% against 85.42% and 83.33% {cite:p}`wangpear`.
+# wins, with 93.75% against 85.42% for k-NN and 83.33% for the SVM {cite:p}`wangpear`.
 #
 # **Aims:** run a grid search without touching the test pears; reuse a pretrained network, frozen
 # and then fine-tuned; read confusion matrices with intervals. This tests P3 to P5. **Time:** 40
@@ -66,9 +66,13 @@ splits = [(learn, test[test < count]) for learn, test in grouped_folds(y, groups
 # ## Two classifiers that compare pixels
 #
 # Both see an image as a row of 64×64×3 numbers, and judge it by its distance from the training
-# images. k-NN lets the k nearest vote. The SVM weighs them by a bell curve of distance, and its C
-# sets how hard it tries to fit every one. A *grid search* tries each setting on *inner folds*: the
-# training trays are split again, and each part is scored by what the others taught.
+# images. k-NN lets the k nearest vote, either equally (*uniform weights*) or with more say for the
+# nearer (*distance weights*). Its distance is the straight line (*Euclidean*) or the sum of the
+# absolute differences (*Manhattan*). The SVM weighs the training images by a bell curve of
+# distance, and its setting C says how hard it tries to fit every one.
+#
+# A *grid search* tries each setting on *inner folds*: the training trays are split again, and each
+# part is scored by what the others taught.
 
 # %%
 X, decided, fitted, grids = flat(images), {}, {}, {}
@@ -116,17 +120,18 @@ report.show(
 report.source(resnet.bottleneck)
 
 # %% [markdown]
-# A few hundred pears cannot teach 23 million weights. *Transfer learning* borrows them from a
-# network trained on ImageNet's photos. *Frozen*, with its weights fixed, it turns each image into
-# 2,048 features. The paper's images are 224 pixels a side, and this run's are {glue:text}`size`.
+# A few hundred images cannot teach 23 million weights. *Transfer learning* borrows them from a
+# network trained on ImageNet, a set of over a million everyday photos. *Frozen*, with its weights
+# fixed, it turns each image into 2,048 features. The paper's images are 224 pixels a side, and this
+# run's are {glue:text}`size`.
 
 # %%
 maps = apply(resnet.trunk(size), enlarged(images, size))  # stages 1 to 3
 features = apply(resnet.last_stage(size), maps)
 
 # %% [markdown]
-# On top goes the paper's *head*. Dropout silences 40% of its units at random while it trains, so
-# that it cannot lean on a few.
+# On top goes the paper's *head*, a small network that turns those features into a class. Dropout
+# silences 40% of its units at random while it trains, so that it cannot lean on a few.
 
 # %% tags=["remove-input"]
 report.source(network.head)
@@ -184,9 +189,12 @@ report.quote(
 )  # fmt: skip
 
 # %% [markdown]
-# The fine-tuned network leads k-NN by {glue:text}`lead`. Fine-tuning itself changes the accuracy
-# by {glue:text}`tuning`. How high the scores are says little, since we chose how faint the bruises
-# would be; a [later chapter](06_better_way.ipynb) varies that.
+# The fine-tuned network leads k-NN by {glue:text}`lead`. Fine-tuning itself changes the accuracy by
+# {glue:text}`tuning`. The quick edition, with fewer pears and smaller images, can hardly tell the
+# methods apart, so the verdicts use the full one.
+#
+# How high the scores are says little, since we chose how faint the bruises would be; a [later
+# chapter](06_better_way.ipynb) varies that.
 #
 # The paper's test set was small. Its 93.75% is 45 of 48 images, with a 95% interval of
 # {glue:text}`papers`, and the gap to k-NN is four images.

@@ -63,9 +63,10 @@ report.pictures(images[rows], [CLASSES[y[row]] + ", flipped" * int(row >= count)
 report.show("Six images, one pear.", "A random split deals them out to both sides.")
 
 # %% [markdown]
-# Split the same images in three ways, by changing only what is kept together. Each has
-# {glue:text}`folds` folds; ten is the paper's 9:1. The network is frozen, and sees
-# {glue:text}`size` pixels.
+# Split the same images in three ways, by changing only what is kept together: a whole tray, an
+# image and its flip, or nothing. In the last two, one pear can lie on both sides of the split. Each
+# way has {glue:text}`folds` folds, and ten folds match the paper's 9:1. The network is frozen, and
+# its images are {glue:text}`size` pixels a side.
 
 # %%
 kept_together = {
@@ -97,19 +98,19 @@ report.say("What each split adds to the score of the split by tray:")
 report.table(added, "+.2f")
 
 # %% [markdown]
-# Two leaks pull in opposite directions. A mirror image has the *same* label, so recognising it can
-# help: compare the second column with the first. The same pear on another day has a *different*
-# label, so a model that recognises the pear is misled. A careless split can therefore lower a
-# score as well as raise it. Either way, it measures something other than how the model will do on
-# new pears.
+# Two leaks pull in opposite directions. The same pear on another day has a *different* label, so a
+# model that recognises the pear is misled: that is the first column. A mirror image has the *same*
+# label, so recognising it can help: compare the second column with the first. A careless split can
+# therefore lower a score as well as raise it. Either way, it measures something other than how the
+# model will do on new pears.
 #
 # ## A control with no bruise at all
 #
 # Every sound scan was made on the first day, every 24 h scan on the second, and every 48 h scan on
-# the third. Class and day are the same thing. So suppose that the lamp dims by 3% a day in the
-# red, and by more in the blue as it cools, which is a badly ageing lamp. Suppose too that the
-# references are not renewed. (The paper does not say how often they were.) We scan
-# {glue:text}`controls` pears on three such days, and **never bruise them**.
+# the third. Class and day are the same thing. So suppose that the lamp is ageing badly. It dims by
+# about 3% a day in the deep red, and by more in the blue. Suppose too that the references are not
+# renewed. (The paper does not say how often they were.) We scan {glue:text}`controls` pears on
+# three such days, and **never bruise them**.
 
 # %%
 DRIFTS = {"steady lamp": 0, "drifting lamp": 0.03}
@@ -132,9 +133,8 @@ report.show(
 
 # %% [markdown]
 # Now ask for the "bruise's age", with an honest split by tray. Beside the paper's three models we
-# try a simpler rival: a linear classifier on the fruit's whole spectrum. We
-# also try the feature images without centring each pear on itself, which is another fair reading
-# of the paper.
+# try a simpler rival: a linear classifier on the fruit's whole spectrum. We also try the feature
+# images without centring each pear on itself, which is another fair reading of the paper.
 
 # %%
 control = {}

@@ -55,7 +55,8 @@ titles = [f"pear {row.place + 1}\n{row.label}" for row in shown.itertuples()]
 #
 # What the camera records is a product: lamp × shading × the pear's own colour × the bruise. In
 # logarithms that is a sum. The lamp and the pear's colour add the same to every pixel, and shading
-# adds a smooth bowl. So fit a bowl to each band and subtract it. What remains is local.
+# adds a smooth, upturned bowl. So fit a bowl, a quadratic in the pixel's position, to each band and
+# subtract it. What remains is local.
 
 # %%
 one = lot.fruit[shown.index[1]]
@@ -76,16 +77,17 @@ stages = [
 report.pictures(stages, ["log reflectance", "fitted bowl", "what remains", "blurred"])
 report.show(
     "Removing a bruised pear's own trend, at 550 nm.",
-    "The bruise is now the widest dark patch, though freckles and mottling remain.",
+    "The bruise is now the widest dark patch, though freckles and mottling remain. The two white "
+    "holes are the glints, which are left out.",
 )
 
 # %% [markdown]
 # ## A filter that ignores what sound skin does
 #
 # Sound skin varies too, but in a few typical ways: more chlorophyll here, a freckle there.
-# *Whitening* rescales the spectra so that sound skin varies by 1 in every direction. Its habits
-# shrink, and anything unusual stands out. A *matched filter* then scores each pixel along the one
-# direction in which bruises point.
+# *Whitening* rescales the spectra so that sound skin varies by 1 in every direction. Its usual
+# variations shrink, and anything unusual stands out. A *matched filter* then scores each pixel
+# along the one direction in which bruises point.
 #
 # We have no outlines to learn that direction from, only labels. So begin with the guess "darker",
 # find each bruised pear's most suspect patch, take their mean as the next guess, and repeat.
@@ -111,8 +113,8 @@ report.show(
 # %% [markdown]
 # ## The patch's spectrum tells its age
 #
-# The map says where to look. The mean spectrum of its highest patch says what is there, and a
-# logistic regression, the simplest of classifiers, grades the pear from it.
+# The map says where to look. The mean spectrum of its highest patch says what is there, and
+# *logistic regression*, a linear classifier, grades the pear from it.
 
 # %%
 patches = describe(bruise_map, lot.take(learn)) @ np.linalg.inv(bruise_map.whitening)
@@ -131,9 +133,9 @@ ax.set(xlabel="wavelength (nm)", ylabel="patch against its own pear (%)")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "The suspect patch in each class: the median, and the middle half of the pears.",
-    "Both bruises are darkest in the blue. By the second day the loss in the infrared has faded, "
-    "while browning keeps up the loss near 550 nm; the simulator was built so. Blurring and the "
-    "bowl take about half of a bruise's depth. Dotted lines mark four chosen bands.",
+    "Both bruises are darkest in the blue. By the second day the bruise has faded a little in the "
+    "infrared, while browning keeps it dark near 550 nm; the simulator was built so. Blurring and "
+    "the bowl remove about half of a bruise's darkening. Dotted lines mark four chosen bands.",
 )
 report.quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 
@@ -188,8 +190,8 @@ ax.set(
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     f"Accuracy against bruise contrast, on {count} pears at each level, split by tray.",
-    f"Bands are 95% intervals and the grey line is chance. The network sees {size} pixels, and no "
-    "images are flipped.",
+    "Shading shows 95% intervals, and the grey line is chance. The network's images are "
+    f"{size} pixels a side, and no images are flipped.",
 )
 report.quote(control=control)
 report.record(contrast=curves, drift_alone=control)
@@ -200,7 +202,8 @@ report.record(contrast=curves, drift_alone=control)
 #
 # Be wary of its lead all the same. We wrote both the simulator and the method, and the method
 # assumes what the simulator provides: a round fruit, and one smooth patch that is smaller than the
-# rest of the skin. It was designed on other simulated pears than these, but never on a real one.
+# rest of the skin. It was designed on a separate batch of simulated pears, and has never been tried
+# on a real one.
 #
 # ## Recap
 #

@@ -208,9 +208,9 @@ report.confusion(
 )
 
 # %% [markdown]
-# The best method gave these fruit's true class its lowest scores.
-# Below each fruit, in false colour, is the saved model's map of its suspect patches: black is
-# like sound skin, and yellow far from it. A rim can glow where the light grazes it.
+# These are the fruit whose true class the best method scored lowest, shown in false colour. Below
+# each is the saved model's map of its suspect patches: black is like sound skin, and yellow far
+# from it. A rim can glow where the light grazes it.
 
 # %% tags=["hide-input"]
 best = scores[results["best"]]
@@ -242,7 +242,7 @@ doubtful = report.doubtful_labels(places, y[best.index], best.to_numpy(), classe
 # ## Would more fruit help?
 #
 # The best of our three methods is trained again on a quarter and on a half of the groups, and
-# tested as before.
+# tested as before. With very few groups, the quarter and the half can be the same.
 
 
 # %% tags=["hide-input"]

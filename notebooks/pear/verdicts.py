@@ -39,7 +39,7 @@ verdicts = report.judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]
-# In words:
+# In words, for the full edition:
 #
 # - **P1.** Easily met, and it says little: one component does it alone.
 # - **P2.** The bruise does show among PC4 to PC6, which is all that the paper says outright. Our
@@ -47,10 +47,10 @@ evidence.show_verdicts(verdicts)
 #   stays open. On a shared basis, PC5 and PC6 are among the clearest.
 # - **P3.** ResNet50 wins by a wide margin. The claim fails only on second place, which goes to the
 #   SVM.
-# - **P4.** ResNet50 seldom passes a bruised pear, and the others often do. But not all three
+# - **P4.** ResNet50 seldom calls a bruised pear sound, and the others often do. But not all three
 #   recognise every sound pear.
-# - **P5.** Both fit their training images far better than new ones, though for k-NN that is
-#   largely built in.
+# - **P5.** The SVM and k-NN fit their training images far better than new ones, though for k-NN
+#   that is largely built in.
 #
 # ## The evidence
 #
