@@ -10,8 +10,8 @@
 # # The cherry paper
 #
 # A cracked cherry can still be sold, and a rotten one cannot. So a sorter should say *which* defect
-# it sees. Pei and colleagues {cite:p}`peicherry` train a small *convolutional neural network* (CNN)
-# to name six classes, and report 714 right answers in 720 test images.
+# it sees. {cite:t}`peicherry` train a small *convolutional neural network* (CNN) to name six
+# classes, and report 714 right answers in 720 test images.
 #
 # In the walnut paper, people decided what to measure. Here the network learns that from labelled
 # photos. This part is also the book's introduction to such networks.
@@ -50,7 +50,8 @@ rng = np.random.default_rng(seed)
 # ## Six classes
 #
 # The authors photograph each cherry from six sides, on dark cloth, under a white dome that spreads
-# the light. Their photos are not public, so we simulate the square around the fruit.
+# the light. Their photos are not public, so we simulate our own, each cropped to a square around
+# the fruit.
 #
 # The text names the classes without describing them. We read "nose crack" as a small split at the
 # end opposite the stem. We read "stimulated growth" as a *spur*: a second fruit that stayed tiny,
@@ -81,9 +82,10 @@ report.show(
 )
 
 # %% [markdown]
-# The classes have equally many cherries, and yet sound is by far the commonest label. Plain
-# accuracy would reward a grader that always says so. We use *balanced accuracy*: the share of each
-# class that is graded correctly, averaged over the classes. Guessing scores one sixth.
+# We grow equally many cherries of each class, yet sound is by far the commonest label, as most
+# damaged cherries have sound views too. Plain accuracy would reward a grader that always says
+# "sound". We use *balanced accuracy*: the share of each class that is graded correctly, averaged
+# over the classes. Guessing scores one sixth.
 
 # %%
 table = cherries.table
@@ -133,7 +135,7 @@ for ax in report.pictures([prepare(photo, side) for side in sides], [f"{n}×{n}"
     ax.images[0].set_interpolation("nearest")
 report.show(
     "A nose crack at four sizes.",
-    "At 64×64 it still shows, but its texture is gone. A smaller one would be a few pixels.",
+    "At 64×64 it still shows, but its texture is gone. A smaller crack would be a few pixels.",
 )
 
 # %% [markdown]

@@ -39,9 +39,11 @@ x = image / 64 - 1  # networks learn best from small numbers on both sides of ze
 #
 # A *filter* is a small block of weights: here 3×3 pixels by three colours. Lay it on the image,
 # multiply each weight by the value under it, and add up. The sum is high where the image looks like
-# the filter. Doing so at every place gives a *feature map*.
+# the filter. Doing so at every place is a *convolution*, and gives a *feature map*.
 #
-# A border of zeros, the *padding*, lets the filter sit on the edge pixels too.
+# A border of zeros, the *padding*, lets the filter sit on the edge pixels too. In the code,
+# `einsum` does the multiplying and adding: over a window's rows `i`, columns `j` and colours `c`,
+# for each place `y`, `x` and filter `f`.
 
 
 # %%
@@ -100,9 +102,10 @@ report.table(
 # %% [markdown]
 # ## ReLU keeps the matches
 #
-# Two convolutions in a row are only one larger convolution. To gain from depth, something must
-# bend between them. The *ReLU* does the least that will serve: it sets negative values to zero. A
-# *bias*, added first, sets how good a match must be to survive.
+# A network is a stack of *layers*, each working on the maps of the one before. But two convolutions
+# in a row are only one larger convolution, unless something bends the values between them. The
+# *ReLU* (rectified linear unit) does the least that will serve: it sets negative values to zero. A
+# *bias*, a number that is added first, sets how good a match must be to survive.
 
 
 # %%
@@ -136,9 +139,9 @@ report.show(
 # ## Softmax turns evidence into shares
 #
 # At the end, the maps are laid out as one long row. A *dense* layer takes weighted sums of the
-# whole row, each called a *unit*. The last one gives a sum for each class, called a *logit*. The
-# *softmax* makes the logits positive and scales them to add up to one. We call the results
-# *scores*.
+# whole row, each called a *unit*. The last dense layer gives a sum for each class, called a
+# *logit*. The *softmax* makes the logits positive and scales them to add up to one. We call the
+# results *scores*.
 
 
 # %%
@@ -158,7 +161,10 @@ for ax, (name, values) in zip(
     ax.set_xlabel(name)
     ax.margins(x=0.15)
 ax.invert_yaxis()
-report.show("Six made-up logits and their scores.", "A lead of 1 in the logits is a factor of 2.7.")
+report.show(
+    "Six made-up logits and their scores.",
+    "A lead of 1 in the logits is a factor of 2.7 in the scores.",
+)
 
 # %% [markdown]
 # ## The six layers

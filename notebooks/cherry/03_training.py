@@ -12,8 +12,8 @@
 # We train the network as the paper does. Then we change one thing at a time, to learn which of the
 # paper's choices matter.
 #
-# **Aims:** read a training curve; recognise overfitting; compare each control with a base run of
-# the same length. This tests C3 to C6. **Time:** 35 minutes.
+# **Aims:** read a training curve; recognise overfitting; compare runs that differ in one thing.
+# This tests C3 to C6. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
 budget = "quick"  # quick or full
@@ -101,7 +101,7 @@ for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
 # %% tags=["hide-input"]
 report.pictures(shown, [f"conv{n}" * (column == 0) for n in (1, 2, 3) for column in range(7)], 7)
 report.show(
-    "Learnt feature maps of a rotten cherry. White is a strong match.",
+    "Learnt feature maps of a view labelled rot. White is a strong match.",
     "Early maps follow colours and edges. Later ones are coarser, and answer to fewer things.",
 )
 
@@ -109,8 +109,8 @@ report.show(
 # ## The rival: hand-made features
 #
 # The paper says that its network beats earlier image processing, but compares with scores that
-# others got on other photos. We build that rival and give it the same photos, at the larger of our
-# two sizes, as such methods do not need them shrunk.
+# others got on other photos. We build that rival and give it the same photos, but larger than
+# 64×64, as such methods do not need them shrunk.
 #
 # It measures the fruit's colours. It counts *local binary patterns*, the ways in which a pixel's
 # neighbours are darker or lighter than it. It takes *Hu's moments*, which describe an outline. A
@@ -193,11 +193,14 @@ def draw(found: dict, subject: str) -> None:
         f"{part} fruit": {name: report.Estimate.of(draws) for name, draws in found[part].items()}
         for part in ("training", "test")
     }
-    report.dots(estimates, "balanced accuracy").set_xlim(0.1, 1.02)
+    ax = report.dots(estimates, "balanced accuracy")
+    ax.axvline(1 / 6, color="grey", linestyle=":")
+    ax.set_xlim(0, 1.02)
     (_, base), *controls = found["test"].items()
     changes = [f"{name} {report.Estimate.of(draws - base):+.2f}" for name, draws in controls]
     report.show(
-        subject, f"Paired changes in the test score, from the base run: {'; '.join(changes)}."
+        f"{subject} The dotted line marks guessing.",
+        f"Paired changes in the test score, from the base run: {'; '.join(changes)}.",
     )
 
 
@@ -207,15 +210,19 @@ draw(simulated, f"The controls on simulated cherries, after {steps:,} steps with
 report.quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 
 # %% [markdown]
-# Read the distance between each pair of marks. Without augmentation the network meets the same
-# images again and again. It learns partly by heart, so its training score runs further ahead. But
-# it also learns faster, and in a run this short it can win on new fruit too.
+# The gap between each pair of marks is that run's overfitting. Without augmentation the network
+# meets the same images again and again. It learns partly by heart, so its training score runs
+# further ahead. But it also learns faster, and in a run this short it can win on new fruit too.
 #
 # These runs stop while the curve is still climbing, so they show how *fast* each variant learns as
-# much as how well. And the intervals resample fruit, not the luck of training. The base run
-# differs from the first {glue:text}`steps` steps of the long run only in its random augmentations,
-# yet scores {glue:text}`base` on the test fruit, where that scored {glue:text}`long` on a sample
-# of their views. The [verdicts](verdicts.ipynb) use the full edition.
+# much as how well. In the quick edition they stop so early that the networks are little better than
+# a guess, and the hand-made features win easily. The [verdicts](verdicts.ipynb) use the full
+# edition.
+#
+# The intervals allow for the luck of the test fruit, but not for the luck of training. The base run
+# differs from the first {glue:text}`steps` steps of the long run above only in its random
+# augmentations. Yet it scores {glue:text}`base` on the test fruit, where the long run then scored
+# {glue:text}`long` on a sample of their views.
 
 # %% [markdown] tags=["real-only"]
 # ## The same on real plums

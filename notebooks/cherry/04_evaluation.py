@@ -76,8 +76,8 @@ report.show(
 # ## Two questions that matter more
 #
 # Calling a crack a nose crack costs nothing. Selling a rotten cherry costs a customer. So we merge
-# the classes, and ask two questions with two answers each. A class's *recall* is the share of it
-# that is recognised.
+# the classes, and ask two questions: is it sound or defective, and is it rotten or saleable? A
+# class's *recall* is the share of it that is recognised.
 #
 # The paper also gives figures "by similarity". We read that as the mean score for the right answer.
 
@@ -166,8 +166,9 @@ report.quote(cherries=len(views))
 
 # %% [markdown]
 # On these {glue:text}`cherries` cherries, the least sound view passes the fewest defects. It pays
-# in false alarms, since a sound cherry now has six chances to be misjudged. `fruitlib predict
-# --by-folder` uses this rule.
+# in false alarms, since a sound cherry now has six chances to be misjudged. That price is small
+# with a well-trained network, but the quick edition's weak one rejects nearly every cherry.
+# `fruitlib predict --by-folder` uses this rule.
 #
 # ## Where the network looks
 #
@@ -204,7 +205,8 @@ typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in 
 explain(typical, list(CLASSES))
 report.show(
     "The surest image of each class, and below it what raised the score of the answer.",
-    "Bright cells should lie on the defect. On a sound cherry they tend to follow the outline.",
+    "Bright cells should lie on the defect. Where they lie on the outline, the glint or the cloth "
+    "instead, the network is going by something else.",
 )
 
 # %% tags=["hide-input"]
@@ -219,8 +221,9 @@ report.show(
 # %% [markdown]
 # ## The paper's split against a split by fruit
 #
-# The paper calls its test images "originals", and does not say that they show other cherries than
-# the augmented training images. That leaves three readings, which we try on the same photos:
+# The paper calls its test images "originals", and does not say whether their cherries also gave the
+# augmented training images. If they did, that is a *leak*: the network has met part of its test.
+# There are three readings, which we try on the same photos:
 #
 # - **originals**: the network trained on altered copies of the very photo;
 # - **split by photo**: it never met the photo, but may have met other views of the fruit;
@@ -271,7 +274,8 @@ report.show(
 #
 # ## Speed
 #
-# The paper grades 25 cherries a second. We time six files, from the disk to the scores.
+# The paper grades 25 cherries a second. We time one cherry's six files, from the disk to the
+# scores.
 
 # %%
 seconds = []
@@ -300,4 +304,4 @@ report.record(figures=figures, accuracy=accuracy, joined=joined, readings=estima
 #
 # - Score the question that costs money, as well as the six classes.
 # - Views are not votes. One clear defect outweighs five sound sides.
-# - Say whether the test fruit are other fruit. Without that, an accuracy cannot be read.
+# - Say whether the network has met the test fruit. Without that, an accuracy cannot be read.

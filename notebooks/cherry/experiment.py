@@ -99,8 +99,8 @@ gallery([preview(path) for path in examples.photo], list(examples.label))
 # ## Borrowed eyes
 #
 # A few hundred photos cannot teach a network what edges, gloss and decay look like. Networks that
-# have seen millions of photos already know. We keep such a network *frozen*, and take its last
-# layer's values as features.
+# have seen millions of photos already know. We keep such a *pretrained* network *frozen*, with its
+# weights unchanged, and take its last layer's values as features.
 #
 # MobileNetV3 {cite:p}`howard2019mobilenet` is a CNN built for phones. DINOv2
 # {cite:p}`oquab2024dinov2` is a *transformer*: it cuts the image into patches of 14×14 pixels, and
@@ -153,10 +153,13 @@ for name, grader in borrowed.items():
 # %% [markdown]
 # ## Training
 #
-# The classifier, or *head*, is a *kernel ridge regression*. Each training photo votes by how like
-# the new one it is, and least squares sets the votes, with a penalty on large ones. The penalty,
-# and which looks to use, are chosen on *inner folds*. The training fruit is split again, and each
-# part is scored by what the others taught. The same folds set how sure the scores are.
+# The classifier, or *head*, is a *kernel ridge regression*. Each training photo votes on a new one,
+# and counts for more the more alike they are. The votes are fitted to give the least squared error,
+# with a *penalty* on large ones.
+#
+# The penalty, and which looks to use, are chosen on *inner folds*: the training fruit is split
+# again, and each part is scored by what the others taught. The same folds set how sure the scores
+# are, and give the *validation score* by which the best method is chosen.
 
 # %% tags=["book-only", "remove-input"]
 report.source(likeness, fit_heads)
@@ -193,8 +196,9 @@ def search(name: str, rows: np.ndarray) -> tuple[Grader, pd.Series]:
 
 
 # %% [markdown] tags=["book-only"]
-# Now the outer folds. Each trains a method afresh, and tests it on the fruit left over. The last
-# job trains the model that is kept: on every photo, unless the data set has a test split.
+# Now the *outer folds*, which give the test scores. Each trains a method afresh, and tests it on
+# the fruit left over. The last job trains the model that is kept: on every photo, unless the data
+# set has a test split.
 
 # %%
 jobs = splits if len(splits) == 1 else [*splits, (np.arange(len(y)), np.arange(0))]
@@ -207,7 +211,8 @@ validation = {name: own.max() for name, own in searched.items()}
 
 # %% [markdown] tags=["book-only"]
 # The paper's network has no setting to choose, and is slow to train. So its validation score comes
-# from one inner fold.
+# from one inner fold. The quick budget stops it when it has barely begun to learn, so its score
+# there says little about the method.
 
 # %%
 steps = steps or {"quick": 100, "full": 1000}[budget]
@@ -268,8 +273,8 @@ if sound and len(classes) > 2 and sound in truth:
 report.confusion(truth, decided, classes)
 
 # %% [markdown]
-# The best method gave these photos' own class the lowest score. Look for defects at the very rim,
-# which the crops cut off.
+# On these photos the best method was least sure of the true class. Look for defects at the very
+# rim, which the crops cut off.
 
 # %% tags=["hide-input"]
 best = scores[results["best"]]
@@ -294,7 +299,8 @@ doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best[tes
 # ## Would more photos help?
 #
 # “better” and “fast” are trained again on a quarter and on a half of the fruit, and tested as
-# before. The paper's network is too slow to train so often.
+# before. Every class keeps at least two fruit where it can, so a small set shrinks by less. The
+# paper's network is too slow to train so often.
 
 
 # %% tags=["hide-input"]

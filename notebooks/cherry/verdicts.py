@@ -32,8 +32,8 @@ evidence.banner("simulated cherries, and real plums as a public stand-in.", "pub
 #
 # A *check* is a difference that is positive if the paper is right. A claim **holds** if the
 # interval of its check lies above zero, and **does not hold** if it lies below. Otherwise it is
-# **inconclusive**. On simulated cherries the words are **seen** and **not seen**. A score on the
-# authors' own cherries is **not comparable**.
+# **inconclusive**. On simulated cherries, the first two become **seen** and **not seen**. A score
+# on the authors' own cherries is **not comparable**.
 
 # %%
 verdicts = report.judge(evidence.claims, evidence.gather("effects"))
@@ -47,15 +47,16 @@ evidence.show_verdicts(verdicts)
 # - **C4.** Photos of 128 pixels score higher than those of 64, on both sets. These are short runs,
 #   though, and augmenting blurs the smaller image more. With 3,000 steps, 64 pixels serve the
 #   simulated cherries well.
-# - **C5.** With augmentation, dropout does not narrow the gap measurably. It costs little time.
+# - **C5.** With augmentation, dropout does not measurably narrow the gap between training and test
+#   scores. It costs little time.
 # - **C6.** At 64 pixels the network barely leads hand-made features measured at 128, by less than
 #   the luck of training. With 128 pixels for both, it leads clearly; the chart below shows this.
 # - **C7.** Our machine is several times quicker, but reads much smaller files.
 #
 # ## The evidence
 #
-# n counts the fruit that took part; of the simulated ones, half were tested. Each control was
-# trained with one seed.
+# In the table, n counts the fruit that took part; of the simulated ones, half were tested. Each
+# control was trained with one seed.
 
 # %% tags=["hide-input"]
 evidence.show_checks()
@@ -70,7 +71,7 @@ report.dots(
     "balanced accuracy on new fruit",
 )
 report.show(
-    "The controls behind C4 to C6.", "The plums were given only the four that the claims need."
+    "The controls behind C4 to C6.", "The plums had only the four runs that the claims need."
 )
 
 # %% [markdown]
@@ -83,8 +84,8 @@ evidence.show_figures()
 # %% [markdown]
 # ## What the paper's split could add
 #
-# The gain in balanced accuracy over a split by fruit, under the two other readings of the paper's
-# test.
+# The table gives the gain in balanced accuracy over a split by fruit, under the two other readings
+# of the paper's test.
 
 # %% tags=["hide-input"]
 report.table(
@@ -99,7 +100,7 @@ report.table(
 # ## The paper's network against the better way
 
 # %% tags=["hide-input"]
-pages = {"real plums": "experiment_plum", "simulated cherries": "experiment"}
+pages = {"simulated cherries": "experiment", "real plums": "experiment_plum"}
 scores = {data: evidence.pages[page]["balanced_accuracy"] for data, page in pages.items()}
 methods = ("better", "fast", "paper")
 ax = report.dots(
@@ -127,5 +128,5 @@ report.record(verdicts=verdicts)
 # ## Recap
 #
 # - Four of the seven claims are scores or a speed, from photos and a machine that nobody else has.
-#   They can be reported, and not checked.
+#   They can be reported, but not checked.
 # - The other three compare two ways of doing something, and can be tried on any fruit.

@@ -50,7 +50,7 @@ report.show("Three of your thirty nuts.", "The simulator knows which pixels are 
 #
 # $$Y = 0.299\,R + 0.587\,G + 0.114\,B$$
 #
-# Write it with NumPy alone, as you should every task here.
+# Use NumPy alone, here and in every task.
 
 
 # %% tags=["solution"]
@@ -117,10 +117,10 @@ if lab.ready(luma, sharpen):
 # %% [markdown]
 # ## Task 3: Otsu's threshold (3 marks)
 #
-# `counts[v]` is the number of pixels with grey level `v`. A threshold $t$ makes a dark class, of
-# the levels up to and including $t$, and a bright class of the rest. Say the dark class holds the
-# share $w$ of the pixels, and the two classes have mean levels $m_0$ and $m_1$. Otsu's threshold,
-# the paper's T2, makes this as large as it can be:
+# An image's *histogram* counts its pixels at each grey level: `counts[v]` of them have level `v`. A
+# threshold $t$ makes a dark class, of the levels up to and including $t$, and a bright class of the
+# rest. Say the dark class holds the share $w$ of the pixels, and the two classes have mean levels
+# $m_0$ and $m_1$. Otsu's threshold, the paper's T2, makes this as large as it can be:
 #
 # $$w\,(1-w)\,(m_0 - m_1)^2$$
 #
@@ -189,10 +189,10 @@ if lab.ready(luma, sharpen, otsu):
 # %% [markdown]
 # ## Task 4: Walk down to the shelf (3 marks)
 #
-# Defects form a low shelf to the left of the shell's hill. On a shelf, neighbouring counts are
-# nearly equal, so their difference `z` is nearly zero. The paper starts on the hill's flank, where
-# `z` is large, and walks toward black until it is flat. This is a shortened form of its search for
-# T1.
+# In the histogram, the shell makes a hill, and defects form a low shelf to its left. On a shelf,
+# neighbouring counts are nearly equal, so their difference `z` is nearly zero. The paper starts on
+# the hill's flank, where `z` is large, and walks toward black until it is flat. This is a shortened
+# form of its search for T1.
 #
 # Walk down from level `start`. Return the first level `t` at which `run` values in a row, `z[t]`,
 # `z[t - 1]` and so on, are all under `limit`. If there is none, return 0.
@@ -265,8 +265,8 @@ def dice(found: np.ndarray, truth: np.ndarray) -> float:
 lab.check(dice)
 
 # %% [markdown]
-# Now score all thirty nuts. Beside the two methods stands the best threshold for each nut, found by
-# looking at its true mask.
+# Now score all thirty nuts. We compare Otsu's method on the shell, T1, and the best threshold for
+# each nut, found by looking at its true mask.
 
 
 # %%
@@ -307,8 +307,8 @@ if lab.ready(luma, sharpen, otsu, find_shelf, dice):
 # ## Challenge (7 marks)
 #
 # A nut's shaded side can be darker than a defect on its lit side. Change the method so that this
-# matters less, or improve it in another way. You might divide the grey image by a wide blur of
-# itself.
+# matters less, or improve it in another way. First write down what you expect to happen. You might
+# divide the grey image by a wide blur of itself.
 #
 # Design your method on these thirty nuts. Then grow thirty new ones, with some sound ones
 # (`grow(rng, [])`), and compare it with T1 on those. Show its worst failure, and explain it.

@@ -10,11 +10,11 @@
 # # Lab 2: From dark regions to named defects
 #
 # A threshold leaves a scatter of dark regions on a walnut, and most are harmless. The paper
-# measures each region and lets a support vector machine (SVM) name it. You will cut a mask into
-# regions, measure them, and give the SVM its idea of likeness.
+# measures each region and lets a classifier, the support vector machine (SVM), name it. You will
+# cut a mask into regions, measure them, and give the SVM its idea of likeness.
 #
-# **Aims:** find connected regions; measure shape by moments; scale features without touching the
-# test data; score classes of unequal size.
+# **Aims:** find connected regions; measure their shape; scale features without touching the test
+# data; score classes of unequal size.
 #
 # **Prerequisites:** lab 1, or the chapter "Two thresholds"; Python lists and loops; what a
 # covariance matrix and its eigenvalues are. This lab needs no TensorFlow.
@@ -122,9 +122,10 @@ def eccentricity(mask: np.ndarray) -> float:
 lab.check(eccentricity)
 
 # %% [markdown]
-# We add three more features. *Solidity* is a region's area over that of its convex hull. Each nut's
-# largest region on the true defect takes that defect's class. Regions off the defect are "other",
-# and specks and fragments are set aside.
+# A number that describes a region is a *feature*. We add three more: area, mean grey level and
+# solidity. *Solidity* is a region's area over that of its *convex hull*, the shape of a rubber band
+# stretched around it. Each nut's largest region on the true defect takes that defect's class.
+# Regions off the defect are "other", and specks and fragments are set aside.
 
 # %%
 FEATURES = ["area (pixels)", "eccentricity", "solidity", "mean grey level"]
@@ -170,8 +171,9 @@ if lab.ready(number_regions, eccentricity):
 # Areas run into the thousands, and eccentricity stops at 1. To *standardise* a feature, subtract
 # its mean and divide by its standard deviation (`np.std`).
 #
-# Those two numbers are learnt from data, like any other part of a model. A sorter meets one new nut
-# at a time, so think about which rows may supply them.
+# Those two numbers are learnt from data, like any other part of a model. The *training* rows teach
+# the model, and the *test* rows stand for nuts that it has never met. A sorter meets one new nut at
+# a time, so think about which rows may supply them.
 
 
 # %% tags=["solution"]
@@ -200,9 +202,10 @@ if lab.ready(number_regions, eccentricity, standardise):
 # paper's measure is the *radial basis function* (RBF), which is 1 for equal rows and falls toward 0
 # with their distance:
 #
-# $$K_{ij} = \exp\left(-\gamma \sum_f (a_{if} - b_{jf})^2\right)$$
+# $$K_{ij} = \exp(-\gamma \, d_{ij}^2), \qquad d_{ij}^2 = \sum_f (a_{if} - b_{jf})^2$$
 #
-# Try to write it without a loop.
+# Here $i$ is a row of `a`, $j$ is a row of `b`, and $f$ runs over the features. The setting γ says
+# how fast the likeness falls. Try to write it without a loop.
 
 
 # %% tags=["solution"]
@@ -301,12 +304,12 @@ if lab.ready(number_regions, eccentricity, standardise, rbf_kernel, balanced_acc
 # %% [markdown]
 # ## Challenge (7 marks)
 #
-# Can shape alone do as well as all four features? Write two more features that do not depend on
-# size or brightness, such as perimeter² over area, or the number of holes. Choose your features and
-# γ using the 54 training nuts only, and then test once.
+# Can shape alone do as well as all four features? Note your prediction. Then write two more
+# features that do not depend on size or brightness, such as perimeter² over area, or the number of
+# holes. Choose your features and γ using the 54 training nuts only, and then test once.
 #
-# Finally, test on new nuts photographed at twice the height (`best_view(grow(rng, [kind]), seed,
-# 480)`). Which set of features survives the new camera?
+# Finally, test on new nuts in photos with twice as many pixels each way
+# (`best_view(grow(rng, [kind]), seed, 480)`). Which set of features survives the new camera?
 
 # %%
 # Your experiment goes here.

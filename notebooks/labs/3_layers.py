@@ -49,10 +49,11 @@ report.show(
 # %% [markdown]
 # ## Task 1: The size of a layer (3 marks)
 #
-# A layer's input is a stack of square *maps*; a photo is a stack of three. A *filter* is a block of
-# weights, `size` × `size` on every input map, with one more weight called its *bias*. The maps get
-# a border of zeros, `padding` wide. The filter starts in a corner and moves `stride` pixels at a
-# time, as long as it fits. Each place gives one value of an output map.
+# A network is a chain of steps, its *layers*. A layer's input is a stack of square arrays, or
+# *maps*; a photo is a stack of three. A *filter* is a block of weights, `size` × `size` on every
+# input map, with one more weight called its *bias*. The maps get a border of zeros, `padding` wide.
+# The filter starts in a corner and moves `stride` pixels at a time, as long as it fits. Each place
+# gives one value, and each filter one output map. Such a layer is a *convolution*.
 #
 # Sketch a row of ten pixels with a filter of five and a stride of two. Then find the general rule.
 
@@ -211,13 +212,14 @@ if lab.ready(softmax):
 # ## Task 5: The gradient (3 marks)
 #
 # The last layer computes its logits as $XW$, where $X$ has a row of features for each of $n$
-# cherries. The *loss* is the mean of $-\log p$, with $p$ the score of each cherry's true class. Its
-# slope with respect to the weight that joins feature $f$ to class $k$ is
+# cherries. The *loss* $L$ is the mean of $-\log p$, with $p$ the score of each cherry's true class.
+# Its slope with respect to the weight that joins feature $f$ to class $k$ is
 #
 # $$\frac{\partial L}{\partial W_{fk}} = \frac{1}{n} \sum_i X_{if}\,(p_{ik} - t_{ik}),$$
 #
-# where $t_{ik}$ is 1 if cherry $i$ is of class $k$, and otherwise 0. The check compares your answer
-# with what really happens to the loss when each weight is nudged.
+# where $t_{ik}$ is 1 if cherry $i$ is of class $k$, and otherwise 0. Together these slopes are the
+# *gradient*. The check compares your answer with what really happens to the loss when each weight
+# is nudged.
 
 
 # %% tags=["solution"]

@@ -122,7 +122,9 @@ if lab.ready(augment):
 # ## Task 3: Build the network (3 marks)
 #
 # `keras.Sequential` takes a list of layers. The first entry, `keras.Input`, gives the shape of one
-# image. Look up the others in `keras.layers`; `help(keras.layers.Conv2D)` shows the arguments.
+# image. A `Dense` layer is a row of *units*, each a weighted sum of all its inputs. A layer's ReLU
+# or softmax is its `activation`. Look up the layers in `keras.layers`; `help(keras.layers.Conv2D)`
+# shows the arguments.
 #
 # | Layer | Settings |
 # |---|---|
@@ -153,8 +155,9 @@ lab.check(build_network)
 
 # %% [markdown]
 # Each step of training draws a batch of 32 training photos. The *loss* is low when the true class
-# gets a high score. We watch it on the test photos too, but choose nothing by it. The two runs
-# start from the same weights, and take some seconds each.
+# gets a high score. We watch it on the test photos too, but choose nothing by it. We train twice,
+# without and with augmentation. The two runs start from the same weights, and take some seconds
+# each.
 
 
 # %%
@@ -287,7 +290,8 @@ if lab.ready(split_by_fruit, augment, build_network, confusion, least_sound):
 # ## Challenge (7 marks)
 #
 # Selling a damaged cherry costs ten times as much as throwing out a sound one. Design a rule that
-# makes the total cost low, for example with a cut on the lowest score for "sound".
+# makes the total cost low, for example with a cut on the lowest score for "sound". Write down first
+# how you expect it to fare.
 #
 # You may not choose the cut on the test cherries, and the network is too sure of its training
 # cherries. So grow a third batch for the purpose. Report the test cost of your rule, of the two

@@ -49,7 +49,8 @@ report.banner(walnuts, *stand_ins)
 #
 # The authors photographed 600 nuts on white card, six times each. A photo is sharpened and turned
 # grey. One threshold, T2, parts the nut from the card, and a second, T1, picks out what is darker
-# than shell. Each dark region is then described by nine numbers, and a classifier names it.
+# than shell. This is called *segmentation*. Each dark region is then described by nine numbers, its
+# *features*, and a classifier names it.
 
 # %%
 photo = best_view(grow(rng, ["T-crack"], "rough"))
@@ -60,8 +61,8 @@ stages = [photo.image, found.luma, found.nut, found.defects]
 report.pictures(stages, ["photo", "sharpened, grey", "at or below T2", "at or below T1"])
 report.show(
     "A cracked walnut at each stage of the paper's segmentation.",
-    "The thresholds only find dark pixels. Telling a crack from a wrinkle is left to the "
-    "classifier.",
+    "In the last two, white marks the chosen pixels. The thresholds only find what is dark. "
+    "Telling a crack from a wrinkle is left to the classifier.",
 )
 
 # %% [markdown]
@@ -87,9 +88,9 @@ report.table(
 #
 # ## Simulated walnuts know their own defects
 #
-# We grow our own nuts. Wrinkles, damage and the suture (the ridge where the halves meet) are
-# functions of a point on the shell, so one nut can be turned and photographed again, as in the
-# paper.
+# We grow our own nuts. Wrinkles, damage and the suture (the ridge where the halves meet) each have
+# a fixed place on a three-dimensional shell, so one nut can be turned and photographed again, as in
+# the paper.
 
 # %%
 nut = grow(rng, ["I-crack", "tail spot"], "long")
@@ -122,7 +123,8 @@ report.show(
 # %% [markdown]
 # The later chapters work on a batch of such nuts. It lies on disk as photos, outlines and an index
 # table, and is read by the same code as [your own data](../own-data.md). A photo's label is the
-# family that shows most in it, so even a damaged nut has sound views.
+# family that shows most in it, or *sound* if no damage shows. So even a damaged nut has sound
+# views.
 
 # %% tags=["hide-input"]
 report.table(walnuts.table.groupby("label").agg(photos=("name", "size"), nuts=("group", "nunique")))
@@ -174,16 +176,16 @@ report.dots({"": scores}, "balanced accuracy (0.5 is chance)", axes["scores"]).s
 report.show(
     "Three varieties, and how well colour and shape find a “defect” that is not there.",
     "Balanced accuracy is the share of each class that is named correctly, averaged over the "
-    "classes. Each nut is graded by a model that learnt from the others. The control has shuffled "
-    "labels, and its bar spans 95% of forty shuffles.",
+    "classes. Each nut is graded by a model that learnt from other nuts. Shuffled labels show "
+    "what luck alone can score; their bar spans 95% of forty shuffles.",
 )
 report.quote(confounded=scores["label follows variety"], lot=len(lot))
 
 # %% [markdown]
 # The classifier scores {glue:text}`confounded` on {glue:text}`lot` flawless nuts. (Brackets in this
-# book hold 95% intervals.) The paper classifies regions, not nuts, so it is less exposed than this,
-# but the shapes of wrinkles differ between varieties too. In our lot, variety and damage are
-# independent.
+# book hold 95% *intervals*: the range of scores that the luck of the test fruit allows.) The paper
+# classifies regions, not nuts, so it is less exposed than this, but the shapes of wrinkles differ
+# between varieties too. In our simulated batch, variety and damage are independent.
 #
 # ## Real nuts keep the simulator honest
 #

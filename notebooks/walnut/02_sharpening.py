@@ -10,8 +10,8 @@
 # # Sharpening, and choosing a channel
 #
 # A threshold needs one number for each pixel. The paper gets it in three steps: sharpen the photo,
-# keep the best of nine colour channels, and take a small median. It makes each choice by looking at
-# pictures. We look too, and then measure.
+# keep the best of nine *channels* (ways to turn a colour into one number), and remove specks with a
+# median. It makes each choice by looking at pictures. We look too, and then measure.
 #
 # **Aims:** sharpen with a Laplacian; compute HSI, HSV and YUV; turn "clear" and "clean" into
 # numbers that test claims W1 and W2. **Time:** 25 minutes.
@@ -49,7 +49,8 @@ detail = np.s_[y - 55 : y + 55, x - 55 : x + 55]
 #
 # Add up a pixel's eight neighbours and subtract the pixel eight times. On a flat patch or an even
 # slope the result is zero. In a crack the neighbours are brighter, so it is positive. Subtracting
-# this *Laplacian* from the image therefore makes the crack darker still:
+# this *Laplacian*, written $\nabla^2 f$, from the image $f$ therefore gives an image $g$ in which
+# the crack is darker still:
 #
 # $$g = f - \nabla^2 f$$
 
@@ -73,9 +74,9 @@ report.show(
 )
 
 # %% [markdown]
-# Such a block of weights is a *kernel*.
-# The paper compares kernels with centres −4, −8, −12 and −16, and chooses −8. Its text gives only
-# the centres. In our reading, the stronger kernels add weight to the four nearest neighbours.
+# The 3×3 block of weights in the code is a *kernel*, and `convolve` takes its weighted sum at every
+# pixel. The paper compares kernels with centres −4, −8, −12 and −16, and chooses −8. Its text gives
+# only the centres. In our reading, the stronger kernels add weight to the four nearest neighbours.
 
 # %%
 CENTRES = [-4, -8, -12, -16]
@@ -97,8 +98,10 @@ report.show(
 # %% [markdown]
 # ## Nine ways to turn colour into one number
 #
-# HSI and HSV describe a colour by its hue, its saturation and a brightness. YUV has a brightness,
-# Y, weighted as the eye weighs red, green and blue, and two differences from it.
+# HSI and HSV describe a colour by its *hue* (H, its place on the colour wheel), its *saturation*
+# (S, how far it is from grey) and a brightness. That is the mean of red, green and blue (I), or the
+# largest of them (V). YUV's brightness, Y or *luma*, weighs the three as the eye does. Its U and V
+# say how far blue and red lie from Y.
 
 
 # %%
@@ -125,7 +128,7 @@ nine = channels(sharp)
 report.pictures(list(nine.values()), list(nine), columns=3)
 report.show(
     "The nine channels of the sharpened photo, each stretched from black to white.",
-    "White card has no hue, so its hue is pure noise. The three brightnesses look much alike.",
+    "White card has no hue, so its hue is pure noise. I, Y and V of HSV look much alike.",
 )
 
 # %% [markdown]
@@ -314,10 +317,10 @@ report.table({d.name: {c: winner(qualities[c][d.name]) for c in qualities} for d
 report.record(effects=effects)
 
 # %% [markdown]
-# On white card the brightnesses win, and I is a little ahead of Y. There is a reason: a brown nut
+# On white card two brightnesses win, with I a little ahead of Y. There is a reason: a brown nut
 # differs from white most in blue, which Y nearly ignores, and equal weights average noise away
-# best. The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts
-# of the full edition, Y falls behind and the colour channels take over.
+# best. The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts of
+# the full edition, Y falls behind and the colour channels take over.
 #
 # ## Recap
 #

@@ -10,8 +10,8 @@
 # # Two thresholds
 #
 # The grey image holds three things: bright card, middling shell and dark defects. Two cuts should
-# part them. The upper cut, T2, is a textbook method. The lower one, T1, is the paper's own
-# invention, and the whole pipeline stands or falls with it.
+# part them. The upper cut, T2, comes from a textbook method, Otsu's. The lower one, T1, is the
+# paper's own invention, and the whole pipeline stands or falls with it.
 #
 # **Aims:** derive Otsu's threshold; follow the search for T1 step by step; find out what T1 depends
 # on and where it fails. This tests W3 and W7. **Time:** 35 minutes.
@@ -52,8 +52,9 @@ luma = preprocess(photo.image)
 # ## T2 makes two classes as different as they can be
 #
 # A threshold $t$ sorts the pixels into a dark class and a bright one. Say the dark class holds the
-# share $w$ of the pixels with mean $m_0$, and the bright class has mean $m_1$. The image's
-# *variance*, its mean squared distance from its mean, is the sum of two terms:
+# share $w$ of the pixels with mean $m_0$, and the bright class has mean $m_1$. A *variance* is the
+# mean squared distance from the mean. If the classes have variances $\sigma_0^2$ and $\sigma_1^2$,
+# the whole image's is the sum of two terms:
 #
 # $$\sigma^2 = \underbrace{w\,\sigma_0^2 + (1-w)\,\sigma_1^2}_{\text{within the classes}}
 #   + \underbrace{w\,(1-w)\,(m_0 - m_1)^2}_{\text{between them}}$$
@@ -76,7 +77,7 @@ _, (left, right) = plt.subplots(1, 2, sharex=True, figsize=(8, 2.6))
 left.fill_between(range(256), 100 * share, color="grey", linewidth=0)
 left.set(xlabel="grey level", ylabel="pixels (%)", ylim=(0, 2))
 left.text(95, 0.4, "nut", ha="center")
-left.text(222, 1.85, "card", ha="center")
+left.text(228, 1.85, "card", ha="right")
 right.plot(between)
 right.set(xlabel="threshold t (grey level)", ylabel="variance between the classes")
 for ax in (left, right):
@@ -106,7 +107,7 @@ counts = np.bincount(luma[shell], minlength=256)
 # begins.
 #
 # Its limits on $Z$ are numbers of pixels in a photo of 1600×1200, so we scale our counts to that
-# size. We also smooth $Z$. The text mentions neither; we will see why both are needed.
+# size. We also smooth $Z$. The paper mentions neither step; we will see why both are needed.
 
 # %%
 raw = np.diff(counts * 1600 * 1200 / luma.size)
@@ -123,8 +124,8 @@ peak = lowest + z[lowest:].argmax()
 
 # %% [markdown]
 # **Step 2: the start.** Walk toward black in windows of α = 5 levels, until one holds β = 3 values
-# in a row under γ = 80. Its first such value is $Z_0$. (The text says "under β" here. We take that
-# for a misprint.)
+# of $Z$ in a row under γ = 80. The window's first value under γ is $Z_0$. (The text says "under β"
+# here. We take that for a misprint.)
 
 # %%
 for top in range(peak, 0, -5):
@@ -134,10 +135,11 @@ for top in range(peak, 0, -5):
         break
 
 # %% [markdown]
-# **Step 3: the shelf.** Take up to b = 3 steps of ten levels. In each, count the values of at most
-# μ = 10 (K1), and of at most μ/2 (K2). Stop when both counts are high enough. The paper calls
-# these conditions P1 and P2, and shows them in a figure that our copy lacks; we ask for five and
-# three. T1 is that step's flattest level.
+# **Step 3: the shelf.** From $Z_0$, take up to b = 3 steps of ten levels. In each, K1 counts the
+# levels where $Z$ is at most μ = 10, and K2 those where it is at most μ/2. Stop when both counts
+# are high enough. The paper calls these conditions P1 and P2, and shows them in a figure that our
+# copy lacks; we ask that K1 reach five and K2 three. T1 is the level in the last step where $Z$ is
+# nearest zero.
 
 # %%
 for step in range(3):
@@ -187,7 +189,7 @@ report.show(
 # ## How well does it draw the defects?
 #
 # The *Dice score* of two masks is twice their overlap over their total area: 1 if they are the
-# same, 0 if they do not touch. We compute it for every possible threshold of every damaged photo.
+# same, 0 if they share no pixel. We compute it for every possible threshold of every damaged photo.
 # That gives T1's score, and also the best that *any* threshold could have done.
 
 
@@ -309,7 +311,8 @@ literal = Search(smoothing=0, skip=0, rescale=False)
 # ## The same nut, with more pixels
 #
 # Twice the pixels give twice the counts and twice $Z$, while γ and μ stay as they are. Photograph
-# the same nuts with four cameras, and see whether T1 stays put.
+# the same nuts with four cameras, and see whether T1 stays put. The *literal* reading follows the
+# paper's text alone: it does not scale, smooth or skip.
 
 # %%
 HEIGHTS = [240, 480, 840, 1200]
@@ -385,8 +388,8 @@ if real:
     )
 
 # %% [markdown]
-# Read literally, T1 is close to a random number. A raw histogram is ragged, so the peak of its
-# difference can fall anywhere on the hill, and scaling only magnifies the raggedness. Smoothing
+# In the literal reading, T1 is close to a random number. A raw histogram is ragged, so the peak of
+# its difference can fall anywhere on the hill, and scaling only magnifies the raggedness. Smoothing
 # removes the jumps, and scaling then removes most of the drift with size.
 #
 # The literal reading deserves to be judged at the paper's own 1600×1200. There its Dice score on
@@ -453,13 +456,13 @@ report.quote(ours_time=ours)
 report.record(effects=effects, figures=[report.figure_beside("W7", "segment", walnuts, ours)])
 
 # %% [markdown]
-# A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a
-# 2.4 GHz i3 {cite:p}`liu2015walnut`. The difference says more about machines and libraries than
-# about the method.
+# A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a 2.4
+# GHz i3 processor {cite:p}`liu2015walnut`. The difference says more about machines and libraries
+# than about the method.
 #
 # ## Recap
 #
 # - Otsu's T2 makes the variance between two classes largest. It needs two hills.
 # - T1 walks down the shell's hill to where the histogram is flat.
 # - A setting that counts pixels ties a method to one camera.
-# - No global threshold finds a defect that is as bright as the shell.
+# - No single threshold finds a defect that is as bright as the shell.

@@ -10,7 +10,7 @@
 # # Describing a region
 #
 # T1 leaves a scatter of dark regions on many nuts, and most are harmless. To tell them apart, the
-# paper describes each by twenty numbers and keeps nine. All nine are about shape.
+# paper describes each by twenty numbers, its *features*, and keeps nine. All nine are about shape.
 #
 # **Aims:** compute shape features; see what they can and cannot tell; compare sets of features
 # without cheating, which tests W4. **Time:** 25 minutes.
@@ -78,7 +78,7 @@ report.show(
 # | aspect ratio | length over width of the tightest rectangle | straight cracks |
 # | dispersion | perimeter² over area; about 13 for a disc | thin or ragged regions |
 # | Euler number | 1 minus the number of holes, pinholes too | a ring around a kernel |
-# | eccentricity | of the ellipse that spreads as the region does; 0 for a disc | long regions |
+# | eccentricity | how stretched the region is: 0 for a disc, nearly 1 for a line | long regions |
 # | vertices | corners of a polygon that follows the outline closely | complex outlines |
 # | solidity | area over the area of the convex hull | branched or bent regions |
 # | moments xx, yy, xy | the spread in x, y and slantwise, over the area | thinness, direction |
@@ -101,8 +101,9 @@ report.table(fast[list(NINE)].to_frame("the largest region"))
 # %% [markdown]
 # The paper says that the other eleven concern geometry, texture and position, but does not name
 # them. Ours are area, perimeter, length, width and extent (area over that of the rectangle); the
-# mean, deviation, entropy (how varied they are) and gradient of the grey levels; and the distance
-# from the nut's middle, in all and along its long axis.
+# grey levels' mean, standard deviation, entropy (how varied they are) and gradient; and the
+# distance from the nut's middle, both in any direction ("off centre") and along its long axis
+# ("toward a pole").
 #
 # ## Most regions are not defects
 #
@@ -123,8 +124,8 @@ report.quote(other=f"{np.mean(y == 0):.0%}")
 
 # %% [markdown]
 # "Other" makes up {glue:text}`other` of our regions, and 92% of the paper's
-# {cite:p}`liu2015walnut`. Plain accuracy would be useless here: answering "other" every time would
-# score that much.
+# {cite:p}`liu2015walnut`. Plain *accuracy*, the share of answers that are right, would be useless
+# here: answering "other" every time would score that much.
 
 
 # %% tags=["hide-input"]
@@ -175,10 +176,11 @@ report.show(
 # %% [markdown]
 # ## Nine, twenty, or another nine
 #
-# We train the paper's RBF SVM, which the [next chapter](05_classifiers.ipynb) explains, on half of
-# the nuts and test it on the rest. It learns from two "other" regions for each defect, and is
-# tested on all. The score is *balanced accuracy*: the mean recall of the three families and
-# "other", where a recall is the share of a family's regions that are named correctly.
+# The classifier is the paper's RBF SVM, which the [next chapter](05_classifiers.ipynb) explains. We
+# *train* it on half of the nuts, showing it their regions with the right answers, and *test* it on
+# the rest. In training we keep only two "other" regions for each defect; the test keeps them all.
+# The score is *balanced accuracy*: the mean recall of the three families and "other", where a
+# recall is the share of a family's regions that are named correctly.
 
 # %%
 X = np.arcsinh(table[list(FEATURES)].to_numpy())  # like a logarithm, it tames long tails
@@ -247,7 +249,7 @@ ax = report.dots(
 ax.axvline(0.25, color="grey")
 ax.set_xlim(0.2, 1)
 report.show(
-    f"Five sets of features, over {repeats} splits of the {boot.n} nuts that have regions.",
+    f"Five sets of features, over {repeats} splits of the nuts; {boot.n} nuts were tested.",
     "The grey line is the score of always giving one answer.",
 )
 picked = pd.Series([FEATURES[n] for _, chosen in runs for n in chosen[:3]]).value_counts()
@@ -255,9 +257,9 @@ report.quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.i
 report.record(effects=[report.effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
 
 # %% [markdown]
-# All twenty features beat the nine by {glue:text}`cost`, a *paired* difference: both sets are
-# scored on the same draws of nuts. Forward selection most often began with these:
-# {glue:text}`picked`.
+# All twenty features beat the nine by {glue:text}`cost`, a *paired* difference. Its interval comes
+# from drawing the test nuts at random many times, and scoring both sets on each draw. Forward
+# selection most often began with these: {glue:text}`picked`.
 #
 # The nine are blind to size, darkness and position. A speck and a spot of the same outline look
 # alike to them. Blindness to position is the oddest, since three of the paper's classes (side,
@@ -268,4 +270,4 @@ report.record(effects=[report.effect("W4", name, walnuts, boot, gap) for name, g
 #
 # - Shape features ignore scale and brightness. That makes them portable, and it discards evidence.
 # - When one class dwarfs the rest, report recalls, not accuracy.
-# - Choosing features is part of training, so it may not see the test nuts.
+# - Choosing features is part of training, so it must not see the test nuts.

@@ -50,8 +50,9 @@ report.banner(walnuts)
 report.quote(nuts=nuts, repeats=repeats, iterations=iterations)
 
 # %% [markdown]
-# The regions are those of the last chapter. As in the paper, there are eight classes, but the
-# classifiers are scored on the families: calling a T-crack an I-crack is no error.
+# The regions are those of the last chapter. As in the paper, there are eight classes (seven kinds
+# of defect, and "other"), but the classifiers are scored on the families: calling a T-crack an
+# I-crack is no error.
 
 # %%
 table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
@@ -87,12 +88,12 @@ models = {"Bayes, minimum error": GaussianBayes(), "Bayes, minimum risk": Gaussi
 # %% [markdown]
 # ## Four SVMs
 #
-# An SVM draws the boundary between two classes that leaves the widest margin. Its *kernel* (no
-# relation of a nut's or a filter's) says how the boundary may bend: not at all, as a quadratic, as
-# a cubic, or freely around the examples (the radial basis function, RBF). For eight classes the
-# paper trains eight machines, each one class against the rest. The text gives no settings. We
-# *standardise* the features to mean 0 and spread 1, and use C = 10 (the price of a training error)
-# and 1/9 for the kernel's width parameter.
+# An SVM draws the boundary between two classes that leaves the widest *margin*, or gap to the
+# nearest examples. Its *kernel* (no relation of a nut's or a filter's) says how the boundary may
+# bend: not at all, as a quadratic, as a cubic ("polynomial"), or freely around the examples (the
+# radial basis function, RBF). For eight classes the paper trains eight machines, each one class
+# against the rest. The text gives no settings. We *standardise* the features to mean 0 and spread
+# 1, and use C = 10 (the price of a training error) and 1/9 for the kernel's width parameter.
 
 # %%
 report.source(OneAgainstRest.fit)
@@ -101,11 +102,13 @@ models |= {f"SVM, {kernel}": OneAgainstRest(kernel) for kernel in KERNELS}
 # %% [markdown]
 # ## One network
 #
-# The network has 9 inputs, 25 hidden units and 4 outputs. A *unit* takes a weighted sum of what
-# comes in, and bends it. How four outputs stand for eight classes
-# is not said. In our reading each output stands for a family. Training looks for the weights with
-# the least squared error, or *loss*. The *gradient* says how the loss changes with each weight, and
-# *back-propagation* finds it: it passes each output's miss
+# The network has 9 inputs and 4 outputs, with a *hidden layer* of 25 units between them. Each
+# *unit* takes a weighted sum of the inputs, and bends it with an S-shaped curve, tanh. The paper
+# does not say how four outputs stand for eight classes. In our reading there is one for each
+# family, and one for "other".
+#
+# Training looks for the weights with the least squared error, or *loss*. Here the *gradient* says
+# how the loss changes with each weight. *Back-propagation* finds it, by passing each output's miss
 # back through the layers by the chain rule.
 
 # %%
@@ -174,8 +177,9 @@ report.show(
 # ## Nine ways downhill
 #
 # The nine training rules share that one loss and gradient, and differ only in the step that they
-# take. The first four follow the gradient, with or without *momentum* (a memory of the last step)
-# and an *adaptive rate*.
+# take. The first four are *gradient descent*: they step against the gradient, by an amount that the
+# *rate* sets. They do so with or without *momentum* (a memory of the last step) and an *adaptive
+# rate* (one that grows while the loss falls).
 
 # %% tags=["remove-input"]
 report.source(training_rules.gradient_descent, training_rules.adaptive_rate)
@@ -188,11 +192,11 @@ report.source(training_rules.gradient_descent, training_rules.adaptive_rate)
 report.source(training_rules.rprop)
 
 # %% [markdown]
-# *Conjugate gradient* methods go to the lowest point along a line, and then choose a direction that
-# does not undo that progress. Three of them differ in how much of the old direction they keep. (We
-# read Powell–Beale as its restart test alone, without Beale's third term.) The fourth, *scaled*
-# conjugate gradient {cite:p}`moller1993scaled`, estimates the curvature to save searching
-# along each direction.
+# *Conjugate gradient* methods go to the lowest point along a line (a *line search*), and then
+# choose a direction that does not undo that progress. Three of them differ in how much of the old
+# direction they keep. (We read Powell–Beale as its restart test alone, without Beale's third term.)
+# The fourth, *scaled* conjugate gradient {cite:p}`moller1993scaled`, estimates the curvature to
+# save searching along each direction.
 
 # %% tags=["remove-input"]
 report.source(
@@ -243,10 +247,10 @@ report.show(
 # %% [markdown]
 # ## The race
 #
-# The paper uses 600 nuts, ten random 1:1 splits and up to 20,000 iterations. **This run is
-# smaller:** {glue:text}`nuts` nuts, {glue:text}`repeats` splits and {glue:text}`iterations`
-# iterations, with one seed. We split by nut, and train on two "other" regions for each defect.
-# Times are those of one processor core.
+# The paper uses 600 nuts, ten random *splits* into a training half and a test half, and up to
+# 20,000 *iterations*, or steps downhill. **This run is smaller:** {glue:text}`nuts` nuts,
+# {glue:text}`repeats` splits and {glue:text}`iterations` iterations, with one seed. We split by
+# nut, and train on two "other" regions for each defect. Times are those of one processor core.
 
 
 # %%
@@ -348,7 +352,7 @@ report.quote(
 # ## Steadiness and speed
 #
 # We take "steady" to mean that the score varies little from split to split. Its interval resamples
-# the splits as well as the nuts, and says little with only three splits.
+# the splits as well as the nuts, and says little with the quick budget's three splits.
 
 
 # %%
@@ -377,15 +381,15 @@ report.table(
 report.quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
 
 # %% [markdown]
-# The paper's SVM decides a hundred times faster than its network. Ours takes about
-# {glue:text}`slower` times *longer*. A decision by this network is a few hundred multiplications,
-# so both timings measure mostly the software around the arithmetic: a Matlab toolbox there, eight
-# calls to scikit-learn here.
+# The paper's SVM decides a hundred times faster than its network. Our SVM takes about
+# {glue:text}`slower` times *longer* than our network. A decision by this network is a few hundred
+# multiplications, so both timings measure mostly the software around the arithmetic: a Matlab
+# toolbox there, eight calls to scikit-learn here.
 #
 # ## The paper's split
 #
 # The paper splits *regions* at random, so one crack seen from two sides can be both learnt and
-# tested. Does that flatter the score?
+# tested. Such a path from the training data to the test is a *leak*. Does it flatter the score?
 
 # %%
 by_region = list(halves(np.arange(len(table)), repeats, seed))
@@ -404,7 +408,7 @@ report.dots(
 )
 report.show(
     "The same classifiers under both splits.",
-    "A leak would move every square to the right of its dot.",
+    "A leak tends to move each square to the right of its dot.",
 )
 report.quote(flattery=f"{flattery:+.3f}")
 
@@ -438,7 +442,7 @@ tried |= {f"{short}, as above": results[name] for short, name in used.items()}
 plot_race({"": dict(sorted(tried.items()))})
 report.show(
     "Other readings of the paper.",
-    "They move one classifier as far as most of the fifteen are apart, so the ranking is fragile.",
+    "A different guess can move one classifier past most of the others, so the ranking is fragile.",
 )
 
 # %% [markdown]

@@ -13,7 +13,7 @@
 # shading for damage, and it sees only what is dark. This chapter removes them one at a time. The
 # [experiment](experiment.ipynb) then sets the result against the paper's method.
 #
-# **Aims:** make a method independent of image size; divide out shading; teach a forest to label
+# **Aims:** make a method independent of image size; divide out shading; teach a classifier to label
 # pixels. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
@@ -49,9 +49,10 @@ image = (photo.image * lamp[..., None]).clip(0, 255).astype(np.uint8)
 # %% [markdown]
 # ## Find the nut by colour, and bring it to one size
 #
-# Our example is a cracked nut lit from the left. The image's frame shows the background, whatever
-# its colour. So measure how far each pixel's colour is from the frame's, in CIELab, which keeps
-# lightness apart from hue. A shadow changes only lightness, so lightness counts for less.
+# Our example is a cracked nut lit from the left. The image's *frame*, its outermost pixels, shows
+# the background, whatever its colour. So measure how far each pixel's colour is from the frame's,
+# in *CIELab*, which gives a colour as a lightness and two numbers for its tint. A shadow changes
+# only lightness, so lightness counts for less.
 
 # %%
 lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB).astype(float)
@@ -72,7 +73,8 @@ report.pictures(
     [image, distance, nut, crop.image], ["photo", "distance from the background", "nut", "crop"]
 )
 report.show(
-    "From a photo to a crop of fixed size.", "The shadow on the card hardly shows in the distance."
+    "From a photo to a crop of fixed size.",
+    "The shadow on the card is faint in the second picture.",
 )
 
 # %% [markdown]
@@ -113,8 +115,9 @@ report.show(
 # ## With labels alone: measure the marks
 #
 # We need not choose one cut. Take seven, five darker than the shell and two brighter, and measure
-# the marks at each. A mark's span is the diagonal of its box, and a crack keeps a long one even at
-# the darkest cuts.
+# the *marks*, the regions that each cut picks out: their total area, largest area and longest span.
+# A mark's *span* is the diagonal of the box around it, and a crack keeps a long one even at the
+# darkest cuts.
 
 # %% tags=["remove-input"]
 report.source(shell.mark_features)
@@ -140,9 +143,10 @@ report.show(
 )
 
 # %% [markdown]
-# These 21 numbers and 15 percentiles of the nut's colour are its *summary*. A forest of extremely
-# randomised trees {cite:p}`geurts2006extra` grades a photo from them. Each tree asks a chain of
-# questions such as "is the longest span over 40 pixels?", and the trees vote.
+# Seven cuts with three measures give 21 numbers. With 15 percentiles of its colour, they are the
+# nut's *summary*. A *forest* of extremely randomised trees {cite:p}`geurts2006extra` grades a photo
+# from them. Each tree asks a chain of questions such as "is the longest span over 40 pixels?", and
+# the trees vote.
 #
 # ## With outlines: label every pixel
 #
@@ -174,10 +178,10 @@ small, features, _ = pixels("breakage", 100)
 shown = {
     "depth in the nut": 0,
     "red over green": 4,
-    "lightness, relative": 16,
+    "relative lightness": 16,
     "edge strength": 26,
     "valleys": 29,
-    "below surroundings": 51,
+    "darker than nearby": 51,
 }
 report.pictures(
     [np.where(small.nut, on_grid(features[:, n], small.nut), np.nan) for n in shown.values()],
@@ -185,7 +189,7 @@ report.pictures(
 )
 report.show(
     "Six of a broken nut's 54 pixel features.",
-    "No one of them is the defect, but together they surround it.",
+    "None marks the defect alone, but each gives a clue.",
 )
 
 # %% [markdown]
@@ -219,8 +223,9 @@ report.show(
 # %% [markdown]
 # ## Does it depend on image size?
 #
-# Train each method's grader on photos at full size. Then test it on other nuts, shrunk as if by a
-# cheaper camera. The full edition uses the real hazelnuts here.
+# Train each method's *grader*, the classifier that names a whole photo, on photos at full size.
+# Then test it on other nuts, shrunk as if by a cheaper camera. The full edition uses the real
+# hazelnuts here.
 
 # %%
 SCALES = {"full size": 1, "half": 0.5, "quarter": 0.25}
@@ -274,10 +279,10 @@ report.record(sizes={"data": graded.name, **scores})
 # ## How it was designed
 #
 # The public sets are small, and we looked at all their photos. We chose the features and the
-# forests' settings by *cross-validation*, testing each portion on what the rest taught. That was on
-# two thirds of each set's fruit, though one step,
-# training under altered light, was sought after a first score on all the chestnuts. The
-# [verdicts](verdicts.ipynb) give the score on the remaining third separately.
+# forests' settings by *cross-validation*: cut the fruit into portions, or *folds*, and test each on
+# what the others taught. We used only two thirds of each set's fruit for this, and the
+# [verdicts](verdicts.ipynb) give the score on the remaining third separately. One step, training
+# under altered light, was added after we had seen a first score on all the chestnuts.
 #
 # ## Recap
 #

@@ -11,8 +11,9 @@
 #
 # Two methods grade the same photos of nuts.
 #
-# - **paper**: two thresholds find dark regions, and an RBF SVM judges their features.
-# - **better**: the nut is brought to one size and its shading is removed. Forests of trees
+# - **paper**: two thresholds find dark regions, and a classifier (an RBF SVM) judges their
+#   features.
+# - **better**: the nut is brought to one size and its shading is removed. Forests of decision trees
 #   judge the marks and colours that are left.
 #
 # Where defects are outlined, each method also learns to draw them. Every score comes from fruit
@@ -147,9 +148,9 @@ gallery([read_nut(path)[0] for path in examples.photo], list(examples.label))
 # locator found. The paper judges single regions only: pooling them to grade a photo is our
 # addition.
 #
-# The cut that turns the locator's scores into a mask is chosen on *inner folds*: the training
-# fruit is split again, and each part is scored by what the others taught. Those folds also give
-# each method its *validation score*, by which the best is chosen.
+# The cut that turns the locator's scores into a mask is chosen on *inner folds*: the training fruit
+# is split again, and each portion is scored by what the others taught. Those folds also give each
+# method its *validation score*, by which the best is chosen.
 
 # %%
 trees, inner_folds, pixels = {"quick": (20, 2, 16_000), "full": (80, 3, 48_000)}[budget]
@@ -177,8 +178,9 @@ recipes = {
 
 # %% [markdown] tags=["book-only"]
 # A nut has thousands of sound pixels and few defective ones. The locator gets a sample from each
-# photo, a quarter of it defective, so that a hairline crack counts as much as a wide stain.
-# Most of the pixels are taken under slightly altered light, so that it learns to ignore exposure.
+# photo, a quarter of it defective, so that a hairline crack counts as much as a wide stain. The
+# better way takes most of its pixels under slightly altered light, so that it learns to ignore
+# exposure.
 
 
 # %%
@@ -258,8 +260,9 @@ def train(name: str, rows: np.ndarray) -> tuple[Inspector, float]:
 
 
 # %% [markdown] tags=["book-only"]
-# Now the outer folds. Each trains a method from nothing, and tests it on the fruit left over.
-# The last job trains the model that is kept: on every photo, unless the data set has a test split.
+# Now the *outer folds*, which give the test scores. Each trains a method from nothing, and tests it
+# on the fruit left over. The last job trains the model that is kept: on every photo, unless the
+# data set has a test split.
 
 
 # %%
@@ -339,8 +342,9 @@ if drawn[tested].any():
 report.confusion(photos.label[tested], decided, classes)
 
 # %% [markdown]
-# The photos below gave their true class the lowest score, even if their grade is right.
-# Blue marks what the method took for a defect, and yellow is the given outline, if there is one.
+# Below are the photos on which each method was least sure of the true class, even if its grade was
+# right. Blue marks what the method took for a defect, and yellow is the given outline, if there is
+# one.
 
 
 # %% tags=["hide-input"]
@@ -381,7 +385,8 @@ doubtful = report.doubtful_labels(list(photos.name[tested]), y[tested], best, cl
 # %% [markdown]
 # ## Would more photos help?
 #
-# Each method is trained again on a quarter and on a half of the fruit, and tested as before.
+# Each method is trained again on a quarter and on a half of the fruit, and tested as before. Every
+# class keeps at least two fruit where it can, so a small set shrinks by less.
 
 
 # %% tags=["hide-input"]

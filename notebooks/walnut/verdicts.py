@@ -35,9 +35,9 @@ evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand
 #
 # Each claim has *checks*: differences that are positive if the paper is right. On one data set, a
 # claim **holds** if the interval of every check lies above zero. It **does not hold** if the
-# interval of any check lies below zero. Otherwise it is **inconclusive**. A simulator can only say
-# **seen** or **not seen**. A score or time from the authors' own nuts or machine is **not
-# comparable**.
+# interval of any check lies below zero. Otherwise it is **inconclusive**. On simulated nuts, the
+# first two become **seen** and **not seen**. A score or time from the authors' own nuts or machine
+# is **not comparable**.
 
 # %%
 verdicts = report.judge(evidence.claims, evidence.gather("effects"))
@@ -107,7 +107,7 @@ report.table(rows, ".3f")
 
 # %% [markdown]
 # We designed the better way on two thirds of each public set's fruit, which may flatter these
-# scores. Every third group, in the order of their names, was kept out of that tuning, although one
+# scores. Every third nut, in the order of their names, was kept out of that tuning, although one
 # step was added after we had seen a first score on all the chestnuts.
 
 
@@ -130,9 +130,9 @@ report.quote(chestnut=Estimate.of(boot.mean(photos["better dice"])), chestnuts=l
 report.record(verdicts=verdicts)
 
 # %% [markdown]
-# On those alone, its balanced accuracy is {glue:text}`hazelnut` on {glue:text}`hazelnuts` hazelnut
-# photos, and its Dice score is {glue:text}`chestnut` on {glue:text}`chestnuts` chestnut photos,
-# where its balanced accuracy is {glue:text}`graded`.
+# On the {glue:text}`hazelnuts` hazelnut photos that were kept out, the better way's balanced
+# accuracy is {glue:text}`hazelnut`. On the {glue:text}`chestnuts` chestnut photos it is
+# {glue:text}`graded`, and the Dice score is {glue:text}`chestnut`.
 #
 # ## Readings and obstacles
 #
