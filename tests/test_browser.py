@@ -29,6 +29,9 @@ SURVEY = """() => {
     'unset formula': all('.math')
       .filter(f => !f.querySelector('svg')?.getBBox().height)
       .map(f => f.textContent),
+    'blown-up formula': all('.math svg')
+      .filter(svg => svg.height.baseVal.value > 300)
+      .map(svg => svg.parentNode.textContent),
     'sideways scrolling': [document.documentElement, article].filter(tooWide).map(e => e.tagName),
   };
 }"""
@@ -93,6 +96,7 @@ def test_each_kind_of_fault_is_seen(phone, tmp_path):
         '<!doctype html><p id="here" style="width: 400px"><a href="#here">a</a>'
         '<a href="#gone">b</a><a href="gone.html">c</a>'
         '<img src="gone.png"><span class="math">\\(x\\)</span>'
+        '<p class="math"><svg height="2000"></svg></p>'
         "<script>gone()</script>"
     )
     found = faults(phone, tmp_path / "bad.html")
@@ -101,7 +105,7 @@ def test_each_kind_of_fault_is_seen(phone, tmp_path):
     ]  # fmt: skip
     assert set(found) == {
         "console error", "script error", "failed request", "missing image", "unset formula",
-        "sideways scrolling",
+        "blown-up formula", "sideways scrolling",
     }  # fmt: skip
 
 

@@ -121,7 +121,7 @@ def read_folders(root: Path, cubes: bool = False) -> pd.DataFrame:
             "outlines": str(outlines) if drawn else "",
         })  # fmt: skip
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("")
-    words = table[table.group.str.fullmatch(r"\D+")]  # fruit have numbers, and classes do not
+    words = table[table.group.str.fullmatch(r"\D{3,}")]  # fruit go by numbers or letters
     everywhere = words.groupby("group").label.nunique() == table.label.nunique()
     if not cubes and table.label.nunique() > 1 and len(words) == len(table) and everywhere.all():
         raise InputError(

@@ -89,10 +89,9 @@ def thinned(
     """
     labels, groups = np.asarray(labels)[rows], np.asarray(groups)[rows]
     order = np.random.default_rng(seed).permutation(np.unique(groups))
-    kept = np.zeros(len(rows), bool)
+    kept = np.isin(groups, order[: round(share * len(order))])
     for label in np.unique(labels):
-        own = order[np.isin(order, groups[labels == label])]
-        kept |= np.isin(groups, own[: max(2, round(share * len(own)))])
+        kept |= np.isin(groups, order[np.isin(order, groups[labels == label])][:2])
     return rows[kept]
 
 

@@ -52,4 +52,6 @@ def test_thinning_keeps_whole_fruit_and_every_class(seed):
     labels, rows = (groups < 3).astype(int), np.flatnonzero(groups < 43)
     quarter, half = (thinned(rows, labels, groups, share, seed) for share in (0.25, 0.5))
     assert set(quarter) < set(half) < set(rows)
-    assert np.bincount(labels[quarter]).tolist() == [30, 6]
+    fruit = np.bincount(labels[quarter]) / 3
+    assert 11 <= fruit.sum() <= 13
+    assert fruit[1] in (2, 3)
