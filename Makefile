@@ -33,6 +33,7 @@ bench: $(READY) ## Time fruitlib beside its peers
 	$(BIN)/python benchmarks/cherry.py
 	$(BIN)/python benchmarks/retinex.py
 	$(BIN)/python benchmarks/detector.py
+	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/large.py
 
 sync: $(READY) ## Write each notebook's .ipynb twin from its script
