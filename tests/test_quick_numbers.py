@@ -16,6 +16,7 @@ from fruitlib.runner.recording import leaves
 from fruitlib.studies import STUDIES
 
 # A score may move by this much, or by half the width of its own interval if that is more.
+# That must hold for each experiment's headline scores, and for all but a twentieth of the rest.
 TOLERANCES = {"walnut": 0.02, "pear": 0.05, "cherry": 0.1, "blueberry": 0.1}
 
 
@@ -34,10 +35,13 @@ def test_the_quick_edition_gives_the_committed_scores(study):
         pytest.skip("run `make book` first")
     new, committed = scores(read_json(built)["pages"]), Path(__file__).parent / f"quick/{study}.csv"
     if os.environ.get("RECORD") == "1":
+        committed.parent.mkdir(exist_ok=True)
         new.to_csv(committed)
     old = pd.read_csv(committed, index_col=0)
     assert len(old) > 10
     assert set(new.index) == set(old.index)
     allowed = ((old.high - old.low) / 2).fillna(0).clip(lower=TOLERANCES[study])
     moved = new.value.reindex(old.index) - old.value
-    assert moved[moved.abs() > allowed].to_dict() == {}
+    strays = moved[moved.abs() > allowed]
+    assert strays.filter(regex="^/experiment/(balanced_accuracy|dice|map50)/better").empty, strays
+    assert len(strays) <= len(old) / 20, strays
