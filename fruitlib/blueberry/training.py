@@ -1,6 +1,7 @@
 """Training either kind of detector, on views of the photos that are made as they are needed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 import numpy as np
@@ -66,6 +67,22 @@ def adam(rate: float, steps: int) -> keras.Optimizer:
     return keras.optimizers.AdamW(rates, weight_decay=0.05, beta_2=0.99)
 
 
+@contextmanager
+def graph_as_written() -> Iterator[None]:
+    """Keep TensorFlow from rewriting a step.
+
+    To save memory on MobileNetV3 it would add up gradients in whatever order they arrive, and the
+    rounding would make two runs with one seed drift apart.
+    """
+    import tensorflow as tf  # after the backend, which silences it
+
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
 def descend(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> Iterator[int]:
     """Take a step on each batch, and yield its number."""
     bold, gentle = adam(rate, steps), adam(rate / 6, steps)
@@ -75,7 +92,8 @@ def descend(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> I
     for step, views in enumerate(batches, 1):
         images = np.array([view.image for view in views], np.float32)
         targets = np.array([model.targets(view.boxes) for view in views], np.float32)
-        model.network.train_on_batch(images, targets)
+        with graph_as_written() if borrowed else nullcontext():
+            model.network.train_on_batch(images, targets)
         yield step
 
 

@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from fruitlib.blueberry import anchors, augment, overlap, yolo
+from fruitlib.blueberry import anchors, augment, overlap, training, yolo
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Detector, keep
 from fruitlib.blueberry.light import Light
@@ -196,3 +198,16 @@ def test_opencvs_filter_keeps_the_same_boxes(count):
     low, scores = rng.uniform(0, 99, (count, 2)), rng.uniform(0.01, 1, count).astype("f4")
     boxes = np.c_[low, low + rng.uniform(5, 30, (count, 2))].astype("f4")
     assert keep(boxes, scores, "iou") == suppress(boxes, scores)
+
+
+def test_one_seed_gives_one_borrowed_detector():
+    rng = np.random.default_rng(0)
+    photo = Boxed(
+        rng.integers(256, size=(256, 256, 3), dtype="u1"), np.float32([[9, 9, 40, 40, 0]])
+    )
+
+    def weights():
+        [(_, detector)] = training.train("better", partial(Light, 1), [photo], 256, 12, seed=0)
+        return np.concatenate([own.ravel() for own in detector.network.get_weights()])
+
+    assert np.array_equal(weights(), weights())
