@@ -9,6 +9,7 @@ import pandas as pd
 from fruitlib.data import checks
 from fruitlib.data.boxes import formats, require_boxes
 from fruitlib.data.envi_files import data_file, header_file, reference_file
+from fruitlib.data.groups import group_copies
 from fruitlib.data.images import Photo
 from fruitlib.data.layouts import COLUMNS, FILE_COLUMNS, read_boxed, read_folders, read_index
 from fruitlib.data.public import INDEXES, PUBLIC, fetch
@@ -163,7 +164,7 @@ def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: 
     for mend in (
         checks.merge_spellings,
         checks.drop_doubtful,
-        checks.group_copies,
+        group_copies,
         checks.mend_splits,
     ):
         if not table.empty:

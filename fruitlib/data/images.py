@@ -129,6 +129,11 @@ def _read_16_bit(path: Source) -> tuple[np.ndarray, int]:
     return cv2.convertScaleAbs(values, alpha=255 / (2**bits - 1)), own
 
 
+def is_photo(file: Path) -> bool:
+    """Whether a file is meant as a photo. It may still be damaged."""
+    return file.suffix.lower() in SUFFIXES
+
+
 def find_images(folder: Path) -> Iterator[Path]:
     """The photos in a folder, in the order of their names, and then those below it."""
-    return (file for file in walk(folder) if file.suffix.lower() in SUFFIXES)
+    return filter(is_photo, walk(folder))

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from tqdm import tqdm
 
 from fruitlib.data import images
-from fruitlib.data.checks import joined
+from fruitlib.data.groups import joined
 from fruitlib.errors import InputError
 from fruitlib.files import cached, digest, read_json, write_json
 from fruitlib.imaging import is_blank, resize
