@@ -16,6 +16,13 @@ PACKAGE = Path(__file__).parent
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
 # What editors and spreadsheets write. Left to choose among all, the decoder misreads short files.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+# The bins and thumbnails of macOS, Windows, Linux and network drives, in lower case.
+CLUTTER = {
+    "__macosx", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "recycler",
+    "system volume information", "lost+found", "@eadir", "#recycle", "#snapshot", "@recycle",
+    "@recently-snapshot", "@__thumb", "~snapshot", "network trash folder", "temporary items",
+    "__pycache__",
+}  # fmt: skip
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,17 +35,32 @@ def cache_folder() -> Path:
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is an operating system's or an editor's, not the user's."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "Thumbs.db")
+    return name.startswith((".", "~$")) or name.lower() in CLUTTER
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """The user's files in a folder, in the order of their names, and then those below it."""
+    """The user's files in a folder, in the order of their names, and then those below it.
+
+    A link to a folder is followed only if it leads somewhere new, so loops end.
+    """
 
     def refuse(error: OSError) -> None:
         raise error
 
+    top, followed = folder.resolve(), set[Path]()
+
+    def leads_on(child: Path) -> bool:
+        if not child.is_symlink():
+            return child.resolve() not in followed
+        target = child.resolve()
+        if top.is_relative_to(target) or any(map(target.is_relative_to, [top, *followed])):
+            return False
+        followed.add(target)
+        return True
+
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = sorted(filterfalse(is_clutter, folders))
+        names = sorted(filterfalse(is_clutter, folders))
+        folders[:] = [name for name in names if leads_on(Path(parent, name))]
         yield from map(Path(parent).joinpath, sorted(filterfalse(is_clutter, files)))
 
 

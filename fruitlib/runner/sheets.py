@@ -28,6 +28,12 @@ def write_index(data: Dataset, out: Path) -> None:
     """Write every row as it was found, for the user to edit, with a note on those that need it."""
     if out.exists() or out.suffix.lower() != ".csv":
         raise InputError(f"{out} exists, or is no CSV file. Give --index a new name in .csv.")
+    with replacing(out) as draft:
+        draft.write_bytes(index_table(data, out.parent))
+
+
+def index_table(data: Dataset, folder: Path) -> bytes:
+    """A CSV file of every row as it was found, whose paths start at `folder`."""
     table, kept = data.given.copy(), data.table.set_index("name")
     copies = {name: own for name, own in kept.get("original", {}).items() if own}
     table["note"] = [f"the same picture as {copies[n]}" if n in copies else "" for n in table.name]
@@ -36,20 +42,25 @@ def write_index(data: Dataset, out: Path) -> None:
     table.loc[table.error != "", "note"] = "unreadable"
 
     def relative(path: str) -> str:
-        same_drive = Path(path).anchor == out.resolve().anchor
-        return Path(os.path.relpath(path, out.resolve().parent)).as_posix() if same_drive else path
+        same_drive = Path(path).anchor == folder.resolve().anchor
+        return Path(os.path.relpath(path, folder.resolve())).as_posix() if same_drive else path
 
     table[FILE_COLUMNS] = table[FILE_COLUMNS].map(relative)
     used = [column for column in ("split", "fold", *FILE_COLUMNS[1:]) if any(table[column])]
-    with replacing(out) as draft:  # Excel needs the byte order mark to read UTF-8
-        cells = table[["path", "label", "group", *used, "note"]].map(as_text)
-        cells.to_csv(draft, index=False, encoding="utf-8-sig")
+    cells = table[["path", "label", "group", *used, "note"]].map(as_text)
+    return cells.to_csv(index=False).encode("utf-8-sig")  # Excel needs the mark to read UTF-8
 
 
 def write_sheet(checked: Checked, out: Path) -> None:
     """Write the findings as one page, with some photos of each class, and the copies."""
     if out.exists() and not (out.is_file() and f"<title>{TITLE}".encode() in out.read_bytes()):
         raise InputError(f"{out} holds something else. Give --out another name.")
+    with replacing(out) as draft:
+        draft.write_text(sheet(checked), "utf-8", "backslashreplace")
+
+
+def sheet(checked: Checked) -> str:
+    """The findings as one page, with some photos of each class, and the copies."""
     data, table = checked.data, checked.data.table
     parts = [f"<h1>{TITLE}: {escape(data.name)}</h1>", facts(checked.counts)]
     parts += [f"<p>{escape(line)}</p>" for line in checked.lines()]
@@ -66,8 +77,7 @@ def write_sheet(checked: Checked, out: Path) -> None:
         boxed = any(own.boxes) and any(STUDIES[name].detects for name in checked.fits)
         pictures, width = _pictures(data, own, boxed), 240 if boxed or data.cubes else 120
         parts += [f"<h2>{escape(title)}</h2>", cards(pictures, list(own.name), width)]
-    with replacing(out) as draft:
-        draft.write_text(document(TITLE, "".join(parts)), "utf-8", "backslashreplace")
+    return document(TITLE, "".join(parts))
 
 
 def _pictures(data: Dataset, rows: pd.DataFrame, boxed: bool) -> list:
