@@ -9,7 +9,7 @@ from fruitlib.errors import InputError
 from fruitlib.files import walk
 
 DATA_SUFFIXES = ("", ".raw", ".dat", ".img", ".bil", ".bip", ".bsq", ".bin", ".hyspex")
-REFERENCE = re.compile(r"(white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.*))?)?", re.I)
+REFERENCE = re.compile(r"(whitedark|white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.*))?)?", re.I)
 
 
 def _beside(path: Path, names: list[str]) -> Path | None:
@@ -79,7 +79,7 @@ def reference_file(header: Path, shade: str) -> Path | None:
         names = {n.lower(): n for n in sorted(os.listdir(folder))}  # noqa: PTH208
         files = [folder / names[n] for n in names if n.startswith(shade) and n.endswith(".hdr")]
         matches = {file: REFERENCE.fullmatch(_stem(file).lower()) for file in files}
-        owners = {file: match[2] for file, match in matches.items() if match}
+        owners = {file: match[2] for file, match in matches.items() if match and match[1] == shade}
         own = [file for file, owner in owners.items() if owner == _stem(header).lower()]
         shared = [
             file
@@ -94,3 +94,16 @@ def reference_file(header: Path, shade: str) -> Path | None:
                 f"Name its own {shade.upper()}REF_{_stem(header)}."
             )
     return None
+
+
+def white_dark_file(white: Path) -> Path | None:
+    """The dark that was taken with a white reference: ``WHITEDARKREF_x`` for ``WHITEREF_x``."""
+    if not white.name.lower().startswith("white"):
+        return None
+    return _beside(white, [f"{white.name[:5]}DARK{white.name[5:]}"])
+
+
+def scan_files(header: Path) -> list[Path]:
+    """The files that make up one scan or reference: header and data, and a white's own dark."""
+    own_dark = white_dark_file(header)
+    return [header, data_file(header), *(scan_files(own_dark) if own_dark else [])]

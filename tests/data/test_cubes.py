@@ -5,7 +5,7 @@ import pytest
 
 from fruitlib import InputError
 from fruitlib.data import load, read_cube
-from fruitlib.data.envi_files import reference_file
+from fruitlib.data.envi_files import reference_file, scan_files
 
 VALUES = np.arange(60, dtype="<u2").reshape(4, 5, 3)
 
@@ -138,3 +138,11 @@ def test_headers_from_other_software(mirror, name, shape, ends):
     assert (cube.shape, list(cube.wavelengths[[0, -1]])) == (shape, pytest.approx(ends))
     with pytest.raises(InputError, match="no data file"):
         cube.data.sum()
+
+
+def test_a_whites_files_include_its_own_dark(tmp_path, envi):
+    for name in ("a", "WHITEREF_a", "WHITEDARKREF_a"):
+        envi(tmp_path / f"{name}.hdr", VALUES)
+    assert [file.name for file in scan_files(tmp_path / "a.hdr")] == ["a.hdr", "a.raw"]
+    stems = [file.stem for file in scan_files(tmp_path / "WHITEREF_a.hdr")]
+    assert stems == 2 * ["WHITEREF_a"] + 2 * ["WHITEDARKREF_a"]
