@@ -14,8 +14,6 @@ from typing import Any
 PACKAGE = Path(__file__).parent
 # The folder with book/ and notebooks/: inside a wheel's package, or the checkout.
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
-# What editors and spreadsheets write. Left to choose among all, the decoder misreads short files.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 # The bins and thumbnails of macOS, Windows, Linux and network drives, in lower case.
 CLUTTER = {
     "__macosx", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "recycler",
@@ -123,20 +121,6 @@ def cached(name: str, make: Callable[[Path], None]) -> Path:
                 draft.mkdir()
                 make(draft)
     return folder
-
-
-def read_text(path: Path) -> str:
-    """The text of a user's file, in whichever of the ENCODINGS it was saved."""
-    from chardet import detect
-
-    content = path.read_bytes()
-    found = detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
-    return content.decode(found or "utf-8", "replace")
-
-
-def read_users_json(path: Path) -> Any:
-    """The content of a JSON file that a labelling tool saved, in any of the ENCODINGS."""
-    return json.loads(read_text(path))
 
 
 def read_json(path: Path) -> Any:

@@ -13,8 +13,8 @@ from lxml import etree
 from fruitlib.data import coco, yolo
 from fruitlib.data.checks import plain, some
 from fruitlib.data.outlines import is_labelme
+from fruitlib.data.text import read_text, read_users_json
 from fruitlib.errors import InputError
-from fruitlib.files import read_text, read_users_json
 from fruitlib.spread import read_each
 
 LABEL_SUFFIXES = (".txt", ".xml", ".json")  # the first wins

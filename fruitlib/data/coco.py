@@ -12,8 +12,8 @@ from typing import TypeVar
 from faster_coco_eval import COCO
 
 from fruitlib.data.checks import some
+from fruitlib.data.text import read_users_json
 from fruitlib.errors import InputError
-from fruitlib.files import read_users_json
 
 Choice = TypeVar("Choice")
 

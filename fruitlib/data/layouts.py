@@ -16,9 +16,10 @@ from fruitlib.data.checks import some
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.images import find_images
 from fruitlib.data.outlines import is_labelme
+from fruitlib.data.text import read_text
 from fruitlib.data.yolo import NAME_FILES
 from fruitlib.errors import InputError
-from fruitlib.files import FORMULA, read_text, walk
+from fruitlib.files import FORMULA, walk
 
 FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
 COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from fruitlib.data.checks import plain
+from fruitlib.data.text import read_users_json
 from fruitlib.errors import InputError
-from fruitlib.files import read_users_json, write_json
+from fruitlib.files import write_json
 
 
 def is_labelme(path: Path) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 import yaml
 
 from fruitlib.data.checks import some
+from fruitlib.data.text import read_text
 from fruitlib.errors import InputError
-from fruitlib.files import is_clutter, read_text
+from fruitlib.files import is_clutter
 
 NAME_FILES = ("data.yaml", "*.yaml", "*.yml", "classes.txt", "obj.names")  # the first wins
 
