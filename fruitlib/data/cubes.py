@@ -14,9 +14,9 @@ import numpy as np
 from spectral.io import envi
 
 from fruitlib.data.envi_files import data_file, header_file
+from fruitlib.data.envi_header import exposure, header_text
 from fruitlib.errors import InputError
 
-MAX_HEADER = 10**7
 # The order of the axes in the file, where 0 is lines, 1 samples and 2 bands.
 INTERLEAVES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}
 NANOMETRES = {
@@ -40,6 +40,13 @@ class Cube:
         The value that stands for no data.
     bad_bands : ndarray of bool or None
         The bands that the header's list marks as bad.
+    gains, reflectance_gains : ndarray, (2, bands), or None
+        A gain and an offset for each band: stored × gain + offset is the measured value, or the
+        reflectance.
+    ceiling : float or None
+        The value at which the camera saturates, if the header says.
+    exposure : ndarray, (bands,), or float
+        In the maker's unit. NaN if the header does not say.
     """
 
     open: Callable[[], np.ndarray]
@@ -49,6 +56,10 @@ class Cube:
     scale: float | None = None
     ignore: float | None = None
     bad_bands: np.ndarray | None = None
+    gains: np.ndarray | None = None
+    reflectance_gains: np.ndarray | None = None
+    ceiling: float | None = None
+    exposure: np.ndarray | float = np.nan
 
     @property
     def data(self) -> np.ndarray:
@@ -81,10 +92,9 @@ def read_cube(path: str | Path) -> Cube:
     wavelengths; asking for its data is then an error.
     """
     header = header_file(Path(path))
-    fields = _fields(header)
     try:
         named = Path(path) if Path(path).is_file() and Path(path) != header else None
-        return _cube(header, fields, named)
+        return _cube(header, named)
     except InputError:
         raise
     except KeyError as key:
@@ -93,12 +103,9 @@ def read_cube(path: str | Path) -> Cube:
         raise InputError(f"{header}: a value in the header is wrong ({error}).") from None
 
 
-def _fields(header: Path) -> dict:
-    if header.stat().st_size > MAX_HEADER:
-        raise InputError(f"{header}: over {MAX_HEADER // 10**6} MB, which no ENVI header is.")
+def _fields(header: Path, text: str) -> dict:
     # spectral reads only by name and in the locale's encoding, so give it a copy in plain ASCII.
-    text = header.read_text(encoding="utf-8-sig", errors="replace").lower()
-    text = "\n".join(filter(None, map(str.strip, text.split("\n")))).replace("envi", "ENVI", 1)
+    text = text.replace("envi", "ENVI", 1)
     with TemporaryDirectory() as folder:
         (copy := Path(folder, "copy.hdr")).write_text(text, "ascii", "replace")
         try:
@@ -107,7 +114,9 @@ def _fields(header: Path) -> dict:
             raise InputError(f"{header}: not a whole ENVI header. Export it again.") from None
 
 
-def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
+def _cube(header: Path, named: Path | None) -> Cube:
+    text = header_text(header)
+    fields = _fields(header, text)
     shape = tuple(int(fields[axis]) for axis in ("lines", "samples", "bands"))
     interleave, kind = fields["interleave"], fields["data type"]
     order, offset = int(fields.get("byte order", 0)), int(fields.get("header offset", 0))
@@ -117,6 +126,8 @@ def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
         raise ValueError(f"data type {kind} is not a type of real number")
     if min(shape) < 1 or offset < 0 or order not in (0, 1):
         raise ValueError("a size, the offset or the byte order is out of range")
+    if any(int(pad) for key in fields if key.endswith("frame offsets") for pad in fields[key]):
+        raise InputError(f"{header}: frame offsets are not read. Export the scan without them.")
     dtype = np.dtype(envi.envi_to_dtype[kind]).newbyteorder("<>"[order])
     axes = INTERLEAVES[interleave]
 
@@ -128,6 +139,14 @@ def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
 
     def number(key: str) -> float | None:
         return float(fields[key]) if key in fields else None
+
+    def gains(prefix: str) -> np.ndarray | None:
+        neutral = np.array([np.ones(shape[2]), np.zeros(shape[2])])
+        stated = neutral.copy()
+        for row, key in zip(stated, ("gain", "offset"), strict=True):
+            if (values := per_band(f"{prefix} {key} values")) is not None:
+                row[:] = values
+        return None if np.array_equal(stated, neutral) else stated
 
     source = _source(header, fields, named, offset + math.prod(shape) * dtype.itemsize)
 
@@ -145,6 +164,10 @@ def _cube(header: Path, fields: dict, named: Path | None) -> Cube:
         number("reflectance scale factor") or None,
         number("data ignore value"),
         None if good is None else good == 0,
+        gains("data"),
+        gains("data reflectance"),
+        number("ceiling") or None,
+        exposure(text, shape[2]),
     )
 
 

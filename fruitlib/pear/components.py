@@ -25,6 +25,8 @@ class Components:
     mean : ndarray, (bands,)
     masked : int
         How many pixels were left out for having a masked value.
+    masked_bands : int
+        How many bands were left out for being masked in most pixels.
     """
 
     scores: np.ndarray
@@ -32,6 +34,7 @@ class Components:
     loadings: np.ndarray
     mean: np.ndarray
     masked: int
+    masked_bands: int
 
 
 def principal_images(
@@ -82,7 +85,7 @@ def principal_images(
             raise InputError(f"{corrected.cube}: nearly every pixel is saturated or has no data.")
         masked = corrected.shape[0] * corrected.shape[1] - count
         if not masked:
-            corrected.masked_values = []  # the second pass need not look for them again
+            corrected.masked_values, corrected.ceiling = [], None  # the second pass need not look
         shift = sums / count
         variances, vectors = np.linalg.eigh(products / count - np.outer(shift, shift))
         variances, vectors = variances[::-1].clip(0), vectors[:, ::-1][:, :components]
@@ -91,4 +94,4 @@ def principal_images(
         scores = corrected.image(components, project)
 
     explained = variances[:components] / (variances.sum() or 1)
-    return Components(scores, explained, vectors.T, (guess + shift) * usable, masked)
+    return Components(scores, explained, vectors.T, (guess + shift) * usable, masked, len(unusable))

@@ -9,12 +9,11 @@ from joblib import cpu_count
 
 from fruitlib.data.cubes import Cube, CubeLike, as_cube
 from fruitlib.data.envi_files import reference_file
-from fruitlib.errors import InputError
+from fruitlib.pear.calibration import calibrate, spread_lines
 
 Result = TypeVar("Result")
 BLOCK = 2**20  # values; as float32 a block then stays in the processor's cache
 RUN = 16  # blocks read through one mapping of the file
-CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 16, 2**16 - 1)  # where cameras saturate
 
 
 class Corrected:
@@ -24,7 +23,7 @@ class Corrected:
     ----------
     scan, white, dark : Cube, array or path
         References left as None are looked for beside the scan. A scan that is reflectance
-        already is only divided by its scale factor.
+        already is only scaled as its header says.
 
     Attributes
     ----------
@@ -32,25 +31,17 @@ class Corrected:
         The reflectance of a few lines, spread over the scan.
     usable : ndarray of bool, (bands,)
         False for a band that is masked in most pixels.
+    snr : ndarray, (bands,)
+        How many times its noise the white lies above the dark.
     """
 
     def __init__(self, scan: CubeLike, white: CubeLike | None, dark: CubeLike | None) -> None:
         self.cube = cube = as_cube(scan)
         self.shape = cube.shape
         white, dark = _reference(cube, white, "white"), _reference(cube, dark, "dark")
-        raw = _some_lines(cube)
-        self.masked_values = [] if cube.ignore is None else [cube.ignore]
-        if _is_reflectance(cube) and not (white and _is_reflectance(white)):
-            offset, gain = np.zeros(self.shape[1:]), np.full(self.shape[1:], 1 / (cube.scale or 1))
-        elif white and dark:
-            offset, gain, ceilings = _calibrate(cube, white, dark)
-            self.masked_values += ceilings
-        else:
-            raise InputError(
-                f"{cube}: holds raw counts, but has no {'dark' if white else 'white'} reference. "
-                "Put WHITEREF_ and DARKREF_ files beside it or, if it is reflectance, give its "
-                "header the right 'reflectance scale factor'."
-            )
+        calibration = calibrate(cube, white, dark)
+        offset, gain, self.snr = calibration.offset, calibration.gain, calibration.snr
+        self.masked_values, self.ceiling = calibration.masked_values, calibration.ceiling
         if cube.bad_bands is not None:
             gain[:, cube.bad_bands] = np.nan
         # Arithmetic is fastest in the order in which the file holds the values.
@@ -58,15 +49,9 @@ class Corrected:
         self.offset, self.gain = self._empty(1, self.shape[1]), self._empty(1, self.shape[1])
         self.offset[0], self.gain[0] = offset, gain
 
+        raw = np.stack([cube.data[line] for line in spread_lines(cube)])
         self.sample = self.convert(raw).reshape(-1, self.shape[2])
         valid = np.isfinite(self.sample)
-        if np.sum((self.sample < -0.02) | (self.sample > 1.5)) > 0.6 * valid.sum() and offset.any():
-            raise InputError(
-                f"{cube}: its references give a median reflectance of "
-                f"{np.nanmedian(self.sample):.2f}. "
-                "Check that they are its own or, if it is reflectance already, give its header "
-                "the 'reflectance scale factor'."
-            )
         self.usable = 2 * valid.sum(axis=0) >= valid.any(axis=1).sum()
 
     def _empty(self, lines: int, samples: int) -> np.ndarray:
@@ -86,14 +71,18 @@ class Corrected:
             out = self._empty(*raw.shape[:2])
         np.copyto(out, raw, "unsafe")
         # One cheap pass spares a search for each value that the block cannot hold.
-        highest = raw.max() if self.masked_values and raw.dtype.kind != "f" else np.inf
+        masks = self.masked_values or self.ceiling is not None
+        highest = raw.max() if masks and raw.dtype.kind != "f" else np.inf
         for value in self.masked_values:
             if not value > highest:
                 out[raw == value] = np.nan
+        if self.ceiling is not None and self.ceiling <= highest:
+            out[raw >= self.ceiling] = np.nan
+        with np.errstate(over="ignore", invalid="ignore"):
+            out -= self.offset[:, columns]
+            out *= self.gain[:, columns]
         if raw.dtype.kind == "f":
             out[np.isinf(out)] = np.nan
-        out -= self.offset[:, columns]
-        out *= self.gain[:, columns]
         return out
 
     def blocks(self, lines: range) -> Iterator[tuple[slice, np.ndarray]]:
@@ -130,12 +119,13 @@ def reflectance(
 ) -> np.ndarray:
     """Black and white correction: (scan − dark) / (white − dark).
 
-    Each reference is averaged over its lines, and kept for each column and band.
+    Each reference is averaged over its lines, and kept for each column and band. The white loses
+    its own dark if it has one, and is scaled to the scan's exposure. A header's gains are applied.
 
     Returns
     -------
     ndarray of float32, (lines, samples, bands)
-        NaN where the scan is saturated or has no data, or where white is not above dark.
+        NaN where the scan is saturated or has no data, or where white is within noise of dark.
     """
     corrected = Corrected(scan, white, dark)
     return corrected.image(corrected.shape[2], lambda spectra: spectra)
@@ -145,57 +135,3 @@ def _reference(scan: Cube, given: CubeLike | None, shade: str) -> Cube | None:
     if given is None and scan.header:
         given = reference_file(scan.header, shade)
     return None if given is None else as_cube(given)
-
-
-def _some_lines(cube: Cube) -> np.ndarray:
-    lines = np.unique(np.linspace(0, cube.shape[0] - 1, 7).astype(int))
-    return np.stack([cube.data[line] for line in lines])
-
-
-def _is_reflectance(cube: Cube) -> bool:
-    """Whether a cube is scaled, or of floats, and its values are about 1 or less."""
-    if cube.scale is None and cube.data.dtype.kind != "f":
-        return False
-    values = _some_lines(cube)
-    values = values[np.isfinite(values) & (values != cube.ignore)]
-    return bool(np.count_nonzero(values > 2 * (cube.scale or 1)) <= 0.1 * values.size)
-
-
-def _mean_line(cube: Cube) -> np.ndarray:
-    """A reference's mean (samples, bands) over its lines, apart from values that are missing."""
-    if cube.ignore is None and cube.data.dtype.kind != "f":
-        return np.asarray(cube.data).mean(axis=0)
-    total, count = np.zeros(cube.shape[1:]), np.zeros(cube.shape[1:])
-    for line in np.asarray(cube.data):
-        valid = np.isfinite(line) & (line != (np.nan if cube.ignore is None else cube.ignore))
-        total, count = total + np.where(valid, line, 0), count + valid
-    return total / np.where(count > 0, count, np.nan)
-
-
-def _calibrate(scan: Cube, white: Cube, dark: Cube) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """The correction's offset and gain (samples, bands), and the counts that mean saturation."""
-    for reference in (white, dark):
-        if reference.shape[1:] != scan.shape[1:]:
-            raise InputError(
-                f"A reference ({reference}) has the shape {reference.shape}, but the scan ({scan}) "
-                f"has {scan.shape}. References need the scan's samples and bands."
-            )
-        ours, theirs = scan.wavelengths, reference.wavelengths
-        if ours is not None and theirs is not None and not np.allclose(ours, theirs, atol=1):
-            raise InputError(
-                f"{reference} has other wavelengths than {scan}. Use its own references."
-            )
-    bright, black = _mean_line(white), _mean_line(dark)
-    if (share := np.mean(bright > black)) < 0.5:
-        raise InputError(
-            f"The white reference ({white}) is above the dark one in only {share:.0%} of its "
-            "values. Are the two swapped, or is one of them empty?"
-        )
-    # A header seldom gives the camera's depth, but a full scale cannot lie below the white.
-    dtype = scan.data.dtype
-    ceilings = {*CEILINGS, np.iinfo(dtype).max} if dtype.kind in "iu" else set(CEILINGS)
-    possible = sorted(ceiling for ceiling in ceilings if ceiling >= np.nanmax(bright))
-    span = np.where(
-        (bright > black) & ~np.isin(white.data.max(axis=0), possible), bright - black, np.nan
-    )
-    return black, 1 / span, possible

@@ -13,6 +13,7 @@ SIDE = 64
 MAX_BANDS = 56  # neighbouring bands say nearly the same, and averaging them lowers the noise
 MAX_READ = 512  # pixels a side; a larger fruit is thinned as it is read, to bound the memory
 MAX_MASKED = 0.5
+MIN_SNR = 4  # a model's band must be well clear of the noise, or the next scan may have it masked
 MIN_PIXELS, DARKEST = 30, 0.02
 
 
@@ -40,7 +41,8 @@ class Bands:
     @classmethod
     def of(cls, scan: Corrected) -> "Bands":
         """A scan's usable bands, averaged in runs until there are at most MAX_BANDS."""
-        own = np.sort(_positions(scan)[scan.usable])
+        clear = scan.usable & (scan.snr >= MIN_SNR)
+        own = np.sort(_positions(scan)[clear if clear.any() else scan.usable])
         runs = np.array_split(own, min(len(own), MAX_BANDS))
         return cls(tuple(float(run.mean()) for run in runs), scan.cube.wavelengths is not None)
 

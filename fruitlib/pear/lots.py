@@ -20,7 +20,7 @@ from fruitlib.spread import read_each
 class Lot:
     """Fruit on common `bands`. For each, `table` has its scan's row and its `place` there.
 
-    `masked` is the share of values that were saturated or missing, judged from a few lines a scan.
+    `masked` is the share of values that were masked, judged from a few lines a scan.
     """
 
     fruit: list[Fruit]

@@ -26,12 +26,19 @@ def vet(data: Dataset, seed: int) -> list[str]:
     rows = data.table.to_dict("records")
     bands = Bands.of(corrected(rows[0]))
 
-    def shape(row: dict) -> str:
+    def measure(row: dict) -> tuple[str, float, int]:
         bands.mixing(scan := corrected(row))
-        return "×".join(map(str, scan.shape))
+        return "×".join(map(str, scan.shape)), np.isnan(scan.sample).mean(), np.sum(~scan.usable)
 
-    shapes = Counter(read_each(shape, rows)).most_common()
-    return [f"Lines × samples × bands: {some((f'{own} ({n})' for own, n in shapes), 4)}."]
+    shapes, masked, lost_bands = zip(*read_each(measure, rows), strict=True)
+    counts = (f"{shape} ({n})" for shape, n in Counter(shapes).most_common())
+    notes = [f"Lines × samples × bands: {some(counts, 4)}."]
+    if any(masked):
+        notes.append(
+            f"About {100 * np.mean(masked):.2g}% of the values are masked: saturated, missing, or "
+            f"with a white within noise of dark. A scan loses at most {max(lost_bands)} band(s)."
+        )
+    return notes
 
 
 def preview(row: dict) -> np.ndarray:

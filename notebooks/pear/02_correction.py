@@ -77,6 +77,9 @@ report.show(
 corrected = (raw - dark) / (white - dark)
 
 # %% [markdown]
+# It assumes one exposure for all three. If the headers give the white another, `reflectance`
+# multiplies the divisor by the scan's exposure over the white's.
+#
 # ## What each part removes
 #
 # Take four shortcuts, and compare each with the truth. The first uses no reference, and the second
@@ -128,7 +131,7 @@ report.show(
 # ## Some values cannot be saved
 #
 # A 12-bit sensor stops at 4,095, so a glint brighter than that is recorded wrongly: it is
-# *saturated*. And where white is no brighter than dark, the formula divides by zero or less.
+# *saturated*. And where white is within noise of dark, the formula divides noise by noise.
 # `reflectance` gives NaN in both cases, and otherwise agrees with our line of NumPy.
 
 # %%

@@ -92,7 +92,7 @@ notes = [
     "Each fruit was cut out of its scan, and takes the scan's label." if lot.background
     else "The scans show no background, so each is taken whole as one fruit.",
     f"The methods read {len(centres)} bands from {centres[0]:.0f} to {centres[-1]:.0f}{unit}. "
-    f"About {lot.masked:.2%} of the values were saturated or missing, and were masked.",
+    f"About {lot.masked:.2%} of the values were saturated, missing or unlit, and were masked.",
 ]  # fmt: skip
 if sound is None:
     notes.append("No class is known to be sound. Name one with -p sound NAME to sharpen the maps.")
