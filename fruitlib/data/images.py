@@ -1,30 +1,41 @@
 """Reading photographs as a viewer shows them."""
 
-import os
-import warnings
-from collections.abc import Iterator
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
+from fruitlib.data.colour import embedded_profile, on_white, srgb_transform, to_srgb
+from fruitlib.data.photo_formats import TOO_LARGE, check_size, open_photo, photo_format
+from fruitlib.data.samples import Samples, bits_used, is_deep, ppm_white, read_deep
 from fruitlib.errors import InputError
 from fruitlib.files import walk
 from fruitlib.imaging import shrink
 
-MAX_PIXELS = 200_000_000
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF", "AVIF")
 SUFFIXES = {
-    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif",
-    ".avif",
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic",
+    ".heif", ".hif", ".avif", ".gif", ".ppm", ".pgm", ".pnm",
 }  # fmt: skip
-
-pillow_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns from this size and refuses at twice it
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# These start as a photo does: cameras' raw files, videos of JPEGs, and videos' thumbnails.
+LOOKALIKES = {
+    ".dng", ".nef", ".nrw", ".cr2", ".arw", ".sr2", ".srf", ".srw", ".pef", ".3fr", ".iiq",
+    ".mjpg", ".mjpeg", ".thm",
+}  # fmt: skip
+# What the decoders raise on a damaged file.
+DAMAGE = (
+    OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError,
+    ArithmeticError, struct.error, cv2.error,
+)  # fmt: skip
+# How each EXIF orientation is undone: by a transposition, and then by OpenCV's flip of this code.
+TRANSPOSED = (5, 6, 7, 8)
+FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 
 @dataclass(frozen=True)
@@ -43,13 +54,22 @@ class Photo:
 Source = str | Path | Photo
 
 
+class Stored(NamedTuple):
+    """A decoded photo that is not yet upright."""
+
+    pixels: np.ndarray
+    full_size: tuple[int, int]
+    bits: int
+    orientation: int
+
+
 def read_image(path: Source) -> np.ndarray:
     """Read a photo by its content, whatever its extension.
 
     Returns
     -------
     ndarray of uint8, (H, W, 3)
-        Upright RGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
+        Upright sRGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
         of 10, 12, 14 and 16 bits that holds its values.
     """
     return decode(path)[0]
@@ -69,69 +89,111 @@ def decode(
     done as far as leaves both sides, or the `longer` one, at least `side`.
     """
     try:
-        with Image.open(os.fspath(path), formats=FORMATS) as image:
-            if _is_16_bit(image):
-                pixels, bits = _read_16_bit(path)
-                return pixels, (pixels.shape[1], pixels.shape[0]), bits
-            width, height = image.size
-            least = (side, side) if not longer else (side, 1) if width > height else (1, side)
-            if side and image.draft(None, least):
-                turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-                return _as_viewed(image, path), (height, width) if turned else (width, height), 0
-            pixels = _as_viewed(image, path)
-            return pixels, (pixels.shape[1], pixels.shape[0]), 0
+        pixels, (width, height), bits, orientation = _decode_stored(path, side, longer)
     except InputError:
         raise
     except Image.DecompressionBombError:
-        raise InputError(f"{path}: over {MAX_PIXELS // 10**6} megapixels. Shrink it.") from None
+        raise InputError(f"{path}: {TOO_LARGE}") from None
     except FileNotFoundError:
         raise InputError(f"{path}: no such file.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, cv2.error) as error:
+    except DAMAGE as error:
         raise InputError(
-            f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP or HEIC photo of 8 or 16 bits. "
+            f"{path}: not a whole JPEG, PNG, BMP, TIFF, WebP, HEIC, AVIF, GIF or PPM photo. "
             "Replace or remove it."
         ) from error
+    if orientation in TRANSPOSED:
+        pixels, width, height = cv2.transpose(pixels), height, width
+    if orientation in FLIPS:
+        cv2.flip(pixels, FLIPS[orientation], pixels)
+    return pixels, (width, height), bits
 
 
-def _as_viewed(image: Image.Image, path: Source) -> np.ndarray:
-    if image.mode in ("F", "I"):
-        raise InputError(f"{path}: 32-bit values have no set white. Save it in 8 or 16 bits.")
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    image, (width, height) = image if image.mode == "RGB" else image.convert("RGB"), image.size
-    # Pillow hands over its pixels by three copies, which are quick only while they fit the cache.
+def _decode_stored(path: Source, side: int, longer: bool) -> Stored:
+    file = Path(path)
+    if photo_format(file) == "TIFF":
+        from fruitlib.data.tiff import read_tiff
+
+        if found := read_tiff(file):
+            return _from_samples(path, *found)
+    with closing(open_photo(file)) as image:
+        check_size(file, *image.size)
+        if is_deep(image):
+            samples = read_deep(file, image)
+            # To look for EXIF, Pillow decodes a whole PNG, which here would be a second time.
+            unmarked = image.format == "PNG" and b"eXIf" not in file.read_bytes()
+            return _from_samples(path, samples, 1 if unmarked else _orientation(image))
+        return _from_pillow(image, side, longer)
+
+
+def _from_pillow(image: ImageFile, side: int, longer: bool) -> Stored:
+    width, height = image.size
+    least = (side, side) if not longer else (side, 1) if width > height else (1, side)
+    drafted = side and image.draft(None, least)
+    image.load()
+    profile = embedded_profile(image)
+
+    def srgb(rows: slice) -> Image.Image:
+        strip = image.crop((0, rows.start, image.width, rows.stop))
+        if not strip.has_transparency_data:
+            return to_srgb(strip, profile)
+        strip = strip.convert("LA" if strip.mode in ("L", "LA") else "RGBA")
+        return on_white(to_srgb(strip, profile), strip.getchannel("A"))
+
+    pixels = _in_strips(srgb, image.height, image.width)
+    return Stored(pixels, (width, height) if drafted else image.size, 0, _orientation(image))
+
+
+def _from_samples(path: Source, samples: Samples, orientation: int) -> Stored:
+    own = 0
+    if not samples.white and srgb_transform(samples.profile, samples.mode):
+        samples.white = samples.opaque = 65535  # an editor's profile describes the whole range
+    if not samples.white:
+        own = bits_used(samples.colour)
+        bits = getattr(path, "bits", 0) or own
+        if own > bits and np.mean(samples.colour >= 2**bits) > 0.05:  # a highlight may saturate
+            raise InputError(
+                f"{path}: holds {own}-bit values, but the model learnt from {bits}-bit ones. "
+                "Use the same camera settings, or train again."
+            )
+        samples.white = 2**bits - 1
+    if samples.alpha is not None and not samples.opaque:
+        samples.opaque = 2 ** max(own, bits_used(samples.alpha)) - 1
+    height, width = samples.colour.shape[:2]
+    return Stored(_in_strips(samples.srgb, height, width), (width, height), own, orientation)
+
+
+def _in_strips(srgb: Callable[[slice], Image.Image], height: int, width: int) -> np.ndarray:
+    """Convert a few rows at a time, so that each step's copy is small, and fits the cache."""
     pixels, step = np.empty((height, width, 3), np.uint8), 1 + 2**18 // width
     for top in range(0, height, step):
-        pixels[top : top + step] = np.asarray(image.crop((0, top, width, min(top + step, height))))
+        rows = slice(top, min(top + step, height))
+        pixels[rows] = np.asarray(srgb(rows))
     return pixels
 
 
-def _is_16_bit(image: Image.Image) -> bool:
-    tiles = getattr(image, "tile", [])
-    return image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in tiles)
-
-
-def _read_16_bit(path: Source) -> tuple[np.ndarray, int]:
-    # Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit values nearly black.
-    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
-    values = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-    if values is None:
-        raise OSError("undecodable")
-    own = next(bits for bits in (10, 12, 14, 16) if values.max() < 2**bits)
-    bits = getattr(path, "bits", 0) or own
-    if own > bits and np.mean(values >= 2**bits) > 0.05:  # a brighter highlight may saturate
-        raise InputError(
-            f"{path}: holds {own}-bit values, but the model learnt from {bits}-bit ones. "
-            "Use the same camera settings, or train again."
-        )
-    return cv2.convertScaleAbs(values, alpha=255 / (2**bits - 1)), own
+def _orientation(image: ImageFile) -> int:
+    with suppress(*DAMAGE):  # a viewer shows a photo with broken EXIF as it is stored
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return 1
 
 
 def is_photo(file: Path) -> bool:
-    """Whether a file is meant as a photo. It may still be damaged."""
-    return file.suffix.lower() in SUFFIXES
+    """Whether a file is meant as a photo, by its extension or its content. It may be damaged."""
+    if file.suffix.lower() in SUFFIXES:
+        return True
+    if file.suffix.lower() in LOOKALIKES or not file.is_file():
+        return False
+    with suppress(*DAMAGE):
+        name = photo_format(file)
+        if name == "TIFF":
+            from fruitlib.data.tiff import is_camera_raw
+
+            return not is_camera_raw(file)
+        if name == "PPM":  # a list of numbers may start as one does
+            with open_photo(file) as image:
+                return ppm_white(image) in (255, 1023, 4095, 16383, 65535)
+        return bool(name)
+    return False
 
 
 def find_images(folder: Path) -> Iterator[Path]:
