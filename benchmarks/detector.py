@@ -17,7 +17,7 @@ import numpy as np
 
 from fruitlib.blueberry import training
 from fruitlib.blueberry.light import Light
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.imaging import jpeg
 from fruitlib.model import load_model, open_onnx, save_model
@@ -31,11 +31,13 @@ def milliseconds(calls: list) -> float:
 
 
 def main(root: Path) -> None:
-    orchard = read_orchard(load("simulated-blueberry"))
-    photos = orchard.photos(orchard.rows("train"), 320)
+    data = load("simulated-blueberry", boxes=True)
+    photos = boxed_photos(data, data.rows("train"), 320)
     *_, (_, trained) = training.train("better", partial(Light, 3), photos, SIZE, 300, seed=0)
     trained = replace(trained, min_score=0.4)  # about what validation chooses
-    save_model(root / "model", "blueberry", {"better": trained}, "better", orchard.classes, None)
+    save_model(
+        root / "model", "blueberry", {"better": trained}, "better", list(data.box_classes), None
+    )
     detector, rng = load_model(root).method, np.random.default_rng(99)
 
     for side, conditions in {640: CONDITIONS, 3500: ["far"]}.items():

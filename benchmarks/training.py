@@ -18,9 +18,9 @@ import yaml
 from fruitlib import report
 from fruitlib.blueberry import training
 from fruitlib.blueberry.light import Light
-from fruitlib.blueberry.photos import Orchard, read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.scoring import score
-from fruitlib.data import load
+from fruitlib.data import Dataset, load
 from fruitlib.model import Finding
 
 SIZE, STEPS, MINUTES = 256, 1600, 10  # the first two are the experiment's
@@ -32,23 +32,23 @@ ultralytics.cfg.entrypoint()
 """
 
 
-def ours(orchard: Orchard) -> tuple[float, list[Finding]]:
+def ours(data: Dataset) -> tuple[float, list[Finding]]:
     """The seconds of training, and the test photos' fruit, with boxes as shares of the photo."""
-    start, photos = perf_counter(), orchard.photos(orchard.rows("train"), SIZE * 5 // 4)
-    design = partial(Light, len(orchard.classes))
+    start, photos = perf_counter(), boxed_photos(data, data.rows("train"), SIZE * 5 // 4)
+    design = partial(Light, len(data.box_classes))
     *_, (_, detector) = training.train("better", design, photos, SIZE, STEPS, 0, polish=STEPS // 6)
-    seconds, tested = perf_counter() - start, orchard.photos(orchard.rows("test"), SIZE * 5 // 4)
+    seconds, tested = perf_counter() - start, boxed_photos(data, data.rows("test"), SIZE * 5 // 4)
     return seconds, [detector.detect(image, (1, 1)) for image, _ in tested]
 
 
-def theirs(orchard: Orchard, python: str, root: Path) -> tuple[float, list[Finding]]:
+def theirs(data: Dataset, python: str, root: Path) -> tuple[float, list[Finding]]:
     """The same for the peer, with its own defaults otherwise."""
-    for row, photo in orchard.table.iterrows():
+    for row, photo in data.table.iterrows():
         for folder, file in {"images": Path(photo.path), "labels": Path(photo.boxes)}.items():
             (root / photo.split / folder).mkdir(parents=True, exist_ok=True)
             shutil.copy(file, root / photo.split / folder / f"{row}{file.suffix}")
-    data = {"path": str(root), "train": "train", "val": "val", "names": orchard.classes}
-    (root / "data.yaml").write_text(yaml.safe_dump(data))
+    config = {"path": str(root), "train": "train", "val": "val", "names": list(data.box_classes)}
+    (root / "data.yaml").write_text(yaml.safe_dump(config))
 
     def run(command: str, **options: object) -> None:
         options |= {"imgsz": SIZE, "project": root / "runs", "name": command, "device": "cpu"}
@@ -68,22 +68,24 @@ def theirs(orchard: Orchard, python: str, root: Path) -> tuple[float, list[Findi
     weights = root / "runs/train/weights/best.pt"
     saving = {"save": False, "save_txt": True, "save_conf": True}
     run("predict", model=weights, source="test/images", conf=0.01, **saving)
-    for row in orchard.rows("test"):
+    for row in data.rows("test"):
         file = root / f"runs/predict/labels/{row}.txt"
         found = np.loadtxt(file, ndmin=2) if file.exists() else np.zeros((0, 6))
         kinds, middles, sides, scores = np.split(found, [1, 3, 5], axis=1)
         boxes = np.hstack([middles - sides / 2, middles + sides / 2])
-        findings.append(Finding((kinds == range(len(orchard.classes))) * scores, boxes=boxes))
+        findings.append(Finding((kinds == range(len(data.box_classes))) * scores, boxes=boxes))
     return seconds, findings
 
 
 def main(python: str, root: Path) -> None:
-    orchard = read_orchard(load("blueberry", boxes=True))
-    rows, draws = orchard.rows("test"), {}
-    boot = report.Bootstrap(orchard.table.group[rows], draws=1000)
-    runs = {"YOLO11n": theirs(orchard, python, root), "the better way": ours(orchard)}
+    data = load("blueberry", boxes=True)
+    rows, draws = data.rows("test"), {}
+    boot = report.Bootstrap(data.table.group[rows], draws=1000)
+    photos = boxed_photos(data, rows, SIZE)
+    truths = [boxes / [*image.shape[1::-1] * 2, 1] for image, boxes in photos]  # in shares
+    runs = {"YOLO11n": theirs(data, python, root), "the better way": ours(data)}
     for name, (seconds, findings) in runs.items():
-        scored = score(findings, [orchard.boxes[row] for row in rows])
+        scored = score(findings, truths)
         draws[name] = scored.average_precision(boot.weights[:, boot.fruit])
         print(f"training, {name}: {seconds:.0f} s, mAP50 {report.Estimate.of(draws[name]):.3f}")
     gain = report.Estimate.of(draws["the better way"] - draws["YOLO11n"])

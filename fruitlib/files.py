@@ -51,7 +51,9 @@ def walk(folder: Path) -> Iterator[Path]:
         if not child.is_symlink():
             return child.resolve() not in followed
         target = child.resolve()
-        if top.is_relative_to(target) or any(map(target.is_relative_to, [top, *followed])):
+        below = [target.relative_to(at) for at in (top, *followed) if target.is_relative_to(at)]
+        reached = any(not any(map(is_clutter, way.parts)) for way in below)
+        if reached or top.is_relative_to(target):
             return False
         followed.add(target)
         return True

@@ -1,9 +1,15 @@
 """What the blueberry study needs of a data set."""
 
-from fruitlib.blueberry.photos import read_orchard
 from fruitlib.data.dataset import Dataset
+from fruitlib.errors import InputError
 
 
 def vet(data: Dataset, seed: int) -> list[str]:
-    """Readable boxes, in enough groups of photos for three splits."""
-    return read_orchard(data, seed).notes
+    """Boxes in each of three splits."""
+    counts = data.box_counts().drop("photos").sum()
+    if not counts.all():
+        found = ", ".join(f"{split}: {count}" for split, count in counts.items())
+        raise InputError(
+            f"Each split needs boxes, from photos of its own. Boxes by split: {found}."
+        )
+    return []

@@ -1,15 +1,16 @@
 """Scoring detections. faster-coco-eval pairs them with the truth, and gives the mAP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from faster_coco_eval import COCO, COCOeval_faster
 
+from fruitlib.blueberry.photos import IGNORED
+from fruitlib.data.boxes import CORNERS
 from fruitlib.model import Finding
 
-CORNERS = ["x0", "y0", "x1", "y1"]
 RECALLS = np.linspace(0, 1, 101)  # where COCO reads a precision and recall curve
 
 
@@ -57,7 +58,11 @@ class Scored:
 
 
 def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:
-    """Score each photo's finding against its true boxes, (n, 5)."""
+    """Score each photo's finding against its true boxes, (n, 5).
+
+    As with COCO's crowds, a box that hits no fruit is not counted if it lies mostly within a region
+    of the class IGNORED.
+    """
     found = pd.DataFrame(
         [
             (photo, *box, scores.argmax(), scores.max())
@@ -70,6 +75,7 @@ def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:
         [(photo, *box) for photo, boxes in enumerate(truths) for box in boxes],
         columns=["photo", *CORNERS, "kind"], dtype=float,
     ).astype({"photo": int, "kind": int})  # fmt: skip
+    ignored, true = true[true.kind == IGNORED], true[true.kind != IGNORED].reset_index(drop=True)
     found["hit"], true["score"] = False, 0.0
     if found.empty:
         return Scored(found, true, 0.0)
@@ -90,4 +96,19 @@ def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:
     pairs = np.array([pair.split("_") for pair in judge.eval["matched"]], int).reshape(-1, 2) - 1
     found.loc[pairs[:, 0], "hit"] = True
     true.loc[pairs[:, 1], "score"] = found.score[pairs[:, 0]].to_numpy()
-    return Scored(found, true, float(judge.eval["precision"][0, :, :, 0, -1].mean()))
+    excused = ~found.hit & _within(found, ignored)
+    if not excused.any():
+        return Scored(found, true, float(judge.eval["precision"][0, :, :, 0, -1].mean()))
+    scored = Scored(found[~excused].reset_index(drop=True), true, np.nan)
+    return replace(scored, map50=float(scored.average_precision(np.ones((1, len(truths))))[0]))
+
+
+def _within(boxes: pd.DataFrame, regions: pd.DataFrame) -> np.ndarray:
+    """Whether half or more of each box lies in one of the `regions` of its photo."""
+    pairs = boxes.reset_index().merge(regions, on="photo", suffixes=("", "_region"))
+    box, region = (
+        pairs[[corner + end for corner in CORNERS]].to_numpy() for end in ("", "_region")
+    )
+    shared = np.minimum(box[:, 2:], region[:, 2:]) - np.maximum(box[:, :2], region[:, :2])
+    mostly = 2 * shared.clip(0).prod(axis=1) >= (box[:, 2:] - box[:, :2]).prod(axis=1)
+    return boxes.index.isin(pairs["index"][mostly])

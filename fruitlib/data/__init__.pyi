@@ -1,7 +1,8 @@
 from .cubes import Cube, read_cube
-from .dataset import Dataset, load, sound_class
+from .dataset import Dataset, sound_class
 from .images import find_images, read_image
-from .outlines import outline_kinds, read_outlines
+from .loading import load
+from .outlines import draw_outlines, outline_kinds
 from .public import PUBLIC, fetch
 from .splits import evaluation_folds, grouped_folds, halves
 
@@ -9,6 +10,7 @@ __all__ = [
     "PUBLIC",
     "Cube",
     "Dataset",
+    "draw_outlines",
     "evaluation_folds",
     "fetch",
     "find_images",
@@ -18,6 +20,5 @@ __all__ = [
     "outline_kinds",
     "read_cube",
     "read_image",
-    "read_outlines",
     "sound_class",
 ]

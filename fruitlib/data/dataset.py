@@ -1,27 +1,20 @@
 """One type for every data set: simulated, public or a reader's own."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from fruitlib.data import checks
-from fruitlib.data.boxes import formats, require_boxes
-from fruitlib.data.envi_files import data_file, header_file, reference_file
-from fruitlib.data.groups import group_copies
-from fruitlib.data.images import Photo
-from fruitlib.data.layouts import COLUMNS, FILE_COLUMNS, read_boxed, read_folders, read_index
-from fruitlib.data.public import INDEXES, PUBLIC, fetch
-from fruitlib.data.survey import survey
-from fruitlib.data.yolo import class_names
+from fruitlib.data.names import SOUND_NAMES, canonical, format_names
+from fruitlib.data.public import PUBLIC
+from fruitlib.data.tables import COLUMNS
 from fruitlib.errors import InputError
-from fruitlib.files import digest, file_digest
-from fruitlib.spread import read_each, refuse_any
-from fruitlib.studies import SIMULATED
+from fruitlib.files import digest
 
 Origin = Literal["simulated", "public", "own"]
-SOUND_NAMES = ("sound", "good", "ok", "normal", "healthy", "intact", "unaffected", "正常")
 
 
 @dataclass(frozen=True)
@@ -34,10 +27,19 @@ class Dataset:
         A row per photo. `name` is its path as given and `path` the absolute one; `group` is its
         fruit; `label`, `split`, `fold` and the paths of annotations are ``""`` where absent.
         Read a row's `photo`, not its `path`, to scale all 16-bit files alike.
+    boxes : DataFrame
+        A row per fruit, if boxes were asked for: its photo's `name`, its `label`, the photo's
+        `split`, and `x0`, `y0`, `x1`, `y1` in the pixels of the upright photo.
+    ignored : DataFrame
+        The same for the regions that are neither fruit nor background, such as crowds.
+    box_classes : tuple of str
+        The labels of the boxes, in the order of any list that names them.
     grouped : bool
         Whether the data named the fruit of every row.
     notes : tuple of str
         What was mended or left out.
+    left_out : dict
+        Why each file that was found and is not used is not, by its absolute path.
     cubes : bool
         Whether the rows are ENVI scans, each named by its header, and not photos.
     given : DataFrame
@@ -51,7 +53,12 @@ class Dataset:
     notes: tuple[str, ...]
     cubes: bool
     given: pd.DataFrame
-    layout: str = "a built-in set"
+    layout: str
+    left_out: Mapping[Path, str]
+    sources: frozenset[Path]  # the files that decide its content, beside those with a `digest`
+    boxes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ignored: pd.DataFrame = field(default_factory=pd.DataFrame)
+    box_classes: tuple[str, ...] = ()
 
     @property
     def credit(self) -> str:
@@ -63,129 +70,29 @@ class Dataset:
         """The bits that its 16-bit files hold, or 0 if it has none."""
         return self.table.photo[0].bits
 
+    def rows(self, *splits: str) -> np.ndarray:
+        """The rows of the table that are in some of "train", "val" and "test"."""
+        return np.flatnonzero(self.table.split.isin(splits))
+
+    def box_counts(self) -> pd.DataFrame:
+        """Each split's photos, and its boxes of each class."""
+        splits = ["train", "val", "test"]
+        counts = pd.crosstab(self.boxes.label, self.boxes.split)
+        counts = counts.reindex(index=self.box_classes, columns=splits, fill_value=0)
+        photos = pd.DataFrame([[len(self.rows(split)) for split in splits]], ["photos"], splits)
+        return pd.concat([photos, counts.rename("boxes: {}".format)])
+
     def digest(self) -> str:
         """A hash that changes with any photo, label or annotation."""
-        files = [Path(cell) for cell in self.table[FILE_COLUMNS[1:]].stack() if cell]
-        if self.cubes:
-            references = [Path(cell) for cell in self.table[["white", "dark"]].stack() if cell]
-            files += [*map(Path, self.table.path), *map(data_file, references)]
         rows = self.table[[*COLUMNS, "digest"]].to_numpy().tolist()
-        return digest([rows, self.notes, class_names(self.table.boxes)], set(files))
+        labels = [[one.label for one in found.shapes] for found in self.table.annotation if found]
+        return digest([rows, self.notes, labels, self.box_classes], self.sources)
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:
     """The class that means "no defect": the one called `name`, or else one of the SOUND_NAMES."""
-    wanted = (checks.plain(name),) if name else SOUND_NAMES
-    found = next((label for label in classes if checks.plain(label) in wanted), None)
+    wanted = (canonical(name),) if name else SOUND_NAMES
+    found = next((label for label in classes if canonical(label) in wanted), None)
     if name and found is None:
-        raise InputError(f"No class is called '{name}'. The classes are {checks.some(classes)}.")
+        raise InputError(f"No class is called '{name}'. The classes are {format_names(classes)}.")
     return found
-
-
-def load(
-    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
-) -> Dataset:
-    """Load a built-in set by its name, or a folder or an index table by its path.
-
-    `budget` and `seed` size and seed a simulated set, and `cubes` asks for ENVI scans in place of
-    photos. A folder that holds an ``index.csv`` is read through it. Any other holds a folder for
-    each class or, with `boxes`, photos and their label files.
-    """
-    found = find(data, budget, seed, cubes, boxes)
-    require_whole(found)
-    return found
-
-
-def require_whole(data: Dataset) -> None:
-    """Refuse a data set with unreadable files, or with nothing left to use."""
-    refuse_any(InputError(error) for error in data.given.error if error)
-    if data.table.empty:
-        raise InputError(f"{data.name}: no usable photo is left. {' '.join(data.notes)}")
-
-
-def find(
-    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
-) -> Dataset:
-    """What `load` gives, but unreadable files are only left out."""
-    if data in SIMULATED:
-        if SIMULATED[str(data)].cubes != cubes:
-            raise InputError(f"{data} holds no {'ENVI scans' if cubes else 'photos'}.")
-        return SIMULATED[str(data)].specimens(budget, seed)
-    if data in PUBLIC:
-        table = read_index(INDEXES / f"{data}.csv")
-        return assemble(str(data), "public", table, fetch(str(data)), cubes)
-    path = Path(data).expanduser().resolve()
-    if not path.exists():
-        names = ", ".join([*SIMULATED, *PUBLIC])
-        raise InputError(f"{data}: no such folder or table. The built-in sets are {names}.")
-    index = path / "index.csv" if path.is_dir() else path
-    if index.is_file():
-        table = read_index(index)
-        if boxes and (table.label != "").any():  # there it names a condition, and may be left out
-            table["label"] = table.label.replace("", "plain")
-        found = assemble(path.name, "own", table, index.parent, cubes)
-        return replace(found, layout=f"the table {index.name}")
-    table, notes = read_boxed(path) if boxes else (read_folders(path, cubes), [])
-    if boxes:  # before the photos are read
-        require_boxes(path.name, table)
-    found = assemble(path.name, "own", table, path, cubes)
-    layout = "a folder for each class" if any(table.label) else "one folder, without classes"
-    if any(table.boxes):
-        layout = f"a folder with {' and '.join(sorted(formats(table.boxes)))} boxes"
-    return replace(found, notes=(*notes, *found.notes), layout=layout)
-
-
-def assemble(name: str, origin: Origin, table: pd.DataFrame, root: Path, cubes: bool) -> Dataset:
-    """Make a data set from a layout's table, whose paths start at `root`."""
-    if table.empty:
-        raise InputError(
-            f"{name}: no {'ENVI scans' if cubes else 'photos'} found. Give each class a folder."
-        )
-    grouped = bool((table.group != "").all())
-    table = table.assign(name=table.path)
-    table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell and str(root / cell))
-    missing = [cell for cell in table[FILE_COLUMNS].stack() if cell and not Path(cell).exists()]
-    if missing:
-        raise InputError(f"{name}: no such file: {checks.some(missing, 3)}. Correct the table.")
-    if cubes:
-        table["path"] = [str(header_file(Path(path))) for path in table.path]
-        for shade in ("white", "dark"):
-            table[shade] = [
-                str(header_file(Path(given)) if given else reference_file(Path(path), shade) or "")
-                for path, given in zip(table.path, table[shade], strict=True)
-            ]
-    table["digest"] = read_each(_scan_digest if cubes else file_digest, map(Path, table.path))
-    given = table.assign(bits=0, error="") if cubes or origin == "simulated" else survey(table)
-
-    table, notes = given[given.error == ""], []
-    if bits := int(table.bits.max()) if len(table) else 0:
-        notes.append(_depths(table, bits))
-    table = table.assign(photo=[Photo(path, bits) for path in table.path])
-    for mend in (
-        checks.merge_spellings,
-        checks.drop_doubtful,
-        group_copies,
-        checks.mend_splits,
-    ):
-        if not table.empty:
-            table, said = mend(table)
-            notes += said
-    return Dataset(name, origin, table.reset_index(drop=True), grouped, tuple(notes), cubes, given)
-
-
-def _depths(table: pd.DataFrame, bits: int) -> str:
-    """A note on the one scale of a set's deep files. Refuses one that would leave most black."""
-    deep = table[table.bits > 0]
-    if (deep.bits <= bits - 4).mean() > 0.5:
-        raise InputError(
-            f"These files hold {bits}-bit values, and on their scale most others would be nearly "
-            f"black: {checks.some(deep.name[deep.bits == bits])}. Convert or remove them."
-        )
-    dark = deep.name[deep.bits <= bits - 4]
-    return f"The {len(deep)} file(s) of more than 8 bits are scaled as {bits}-bit ones." + (
-        f" That leaves these nearly black: {checks.some(dark)}." if len(dark) else ""
-    )
-
-
-def _scan_digest(header: Path) -> str:
-    return file_digest(data_file(header))

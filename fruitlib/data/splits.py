@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold
 
-from fruitlib.data.checks import some
+from fruitlib.data.names import format_names
 from fruitlib.errors import InputError
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -24,7 +24,7 @@ def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
     """Refuse data with a single class, or with a class of too few fruit to split."""
     counts = fruit_counts(labels, groups).sort_values()
     if len(counts) < 2 or counts.min() < MIN_FRUIT:
-        found = some(f"{label}: {count}" for label, count in counts.items())
+        found = format_names(f"{label}: {count}" for label, count in counts.items())
         remedy = (
             "Give --data the folder that holds the classes"
             if len(counts) < 2
@@ -67,7 +67,7 @@ def given_folds(table: pd.DataFrame) -> list[Split]:
         counts = fruit_counts(table.label.iloc[train], table.group.iloc[train])
         counts = counts.reindex(sorted(set(table.label)), fill_value=0).sort_values()
         if len(counts) < 2 or counts.min() < MIN_FRUIT - 1:
-            found = some(f"{label}: {count}" for label, count in counts.items())
+            found = format_names(f"{label}: {count}" for label, count in counts.items())
             raise InputError(
                 f"The given split leaves too little to train on. Fruit by class: {found}. "
                 f"Two or more classes need at least {MIN_FRUIT - 1} each."
@@ -93,40 +93,6 @@ def thinned(
     for label in np.unique(labels):
         kept |= np.isin(groups, order[np.isin(order, groups[labels == label])][:2])
     return rows[kept]
-
-
-def three_way(table: pd.DataFrame, counts: np.ndarray, seed: int) -> tuple[np.ndarray, list[str]]:
-    """A split of boxed photos into train, val and test, and notes on what had to be made.
-
-    A given split is kept, and one without ``test`` is tested on ``val``. What it lacks is drawn
-    from the training groups: 15% of the photos, with the classes' `counts` (photos, classes) as
-    even as a few hundred tries can make them.
-    """
-    split, notes = table.split.replace("", "train").to_numpy(object, copy=True), []
-    if "val" in split and "test" not in split:
-        split[split == "val"] = "test"
-        notes.append("There is no test split, so the given val is tested on.")
-    rng, group = np.random.default_rng(seed), pd.factorize(table.group)[0]
-    counts = np.column_stack([counts[:, counts.any(axis=0)], np.ones(len(table))])
-    for name in [name for name in ("test", "val") if name not in split]:
-        free = np.unique(group[(split == "train") & counts[:, :-1].any(axis=1)])
-        if len(free) < 2:
-            break
-        free = np.unique(group[split == "train"])
-        taken = max(1, round(0.15 * (group.max() + 1)))
-        tries = [
-            np.isin(group, rng.permutation(free)[: min(taken, len(free) - 1)]) for _ in range(200)
-        ]
-        shares = np.array([counts[rows].sum(axis=0) + 0.1 for rows in tries]) / counts.sum(axis=0)
-        split[tries[np.abs(np.log(shares / 0.15)).max(axis=1).argmin()]] = name
-        notes.append(f"{np.sum(split == name)} photo(s) were set aside as {name}.")
-    fruit = {name: int(counts[split == name, :-1].sum()) for name in ("train", "val", "test")}
-    if not all(fruit.values()):
-        found = some(f"{name}: {count}" for name, count in fruit.items())
-        raise InputError(
-            f"Each split needs boxes, from photos of its own. Boxes by split: {found}."
-        )
-    return split, notes
 
 
 def halves(groups: ArrayLike, repeats: int, seed: int) -> Iterator[Split]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from fruitlib.blueberry.photos import read_orchard
 from fruitlib.data.checks import some
-from fruitlib.data.dataset import Dataset, find, require_whole
+from fruitlib.data.dataset import Dataset
 from fruitlib.data.envi_files import find_cubes
+from fruitlib.data.loading import find, require_whole
 from fruitlib.errors import InputError
 from fruitlib.studies import STUDIES
 
@@ -35,7 +35,7 @@ class Checked:
             lines.append(f"Outlines in {sum(table.outlines != ''):,} photo(s).")
         if not self.data.grouped:
             lines.append(f"Unless they share a group, {kind} count as showing different fruit.")
-        if "width" in table and len(table):
+        if "blank" in table and len(table):
             whole = given[given.error == ""]
             sizes = Counter(zip(whole.width, whole.height, strict=True)).most_common()
             lines.append(f"Sizes: {some((f'{w}×{h} ({n:,})' for (w, h), n in sizes), 4)}.")
@@ -44,7 +44,7 @@ class Checked:
         lines += [f"Unreadable: {error}" for error in given.error if error]
         lines += self.data.notes
         for name, notes in self.fits.items():
-            lines += [f"For {name}: {note}" for note in notes if note not in self.data.notes]
+            lines += [f"For {name}: {note}" for note in notes]
         for reason in dict.fromkeys(self.refuses.values()):
             studies = [name for name, own in self.refuses.items() if own == reason]
             lines.append(f"Not for {' or '.join(studies)}: {reason}")
@@ -94,19 +94,16 @@ def check(data: str) -> Checked:
     main = max(readings, key=telling)
     if not scans:
         refuses |= {name: "These are photos, not scans." for name in refuses if STUDIES[name].cubes}
-    for name in fits:  # Labelme files can serve as outlines and as boxes
-        given, other = readings[main].given, readings[name].given
-        if any(other.boxes):
-            boxes = dict(zip(other.name, other.boxes, strict=True))
-            given["boxes"] = [boxes.get(photo, "") for photo in given.name]
-    counts = _counts(readings[main], boxes=STUDIES[main].detects and main in fits)
+    for name in fits:  # each study reads the files in its own way
+        fits[name] += [note for note in readings[name].notes if note not in readings[main].notes]
+    counts = _counts(readings[main])
     return Checked(readings[main], counts, fits, refuses)
 
 
-def _counts(data: Dataset, boxes: bool) -> pd.DataFrame:
+def _counts(data: Dataset) -> pd.DataFrame:
     table = data.table
-    if boxes:
-        return read_orchard(data).counts()
+    if data.box_classes:
+        return data.box_counts()
     if not any(table.label):
         return pd.DataFrame()
     files, groups = ("scans", "groups") if data.cubes else ("photos", "fruit")

@@ -1,17 +1,17 @@
 """What ``fruitlib check`` writes: a table to edit, and a contact sheet."""
 
 import os
+from functools import partial
 from html import escape
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fruitlib.data.boxes import read_labels
+from fruitlib.data.boxes import CORNERS
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
-from fruitlib.data.layouts import FILE_COLUMNS
-from fruitlib.data.public import PUBLIC
+from fruitlib.data.tables import FILE_COLUMNS
 from fruitlib.errors import InputError
 from fruitlib.files import as_text, replacing
 from fruitlib.imaging import drawable, label_boxes
@@ -19,7 +19,6 @@ from fruitlib.pear.needs import preview
 from fruitlib.report.html import cards, document, facts
 from fruitlib.runner.check import Checked
 from fruitlib.spread import read_each
-from fruitlib.studies import STUDIES
 
 TITLE, SHOWN = "What the data holds", 100  # photos of each class on the contact sheet
 
@@ -37,8 +36,8 @@ def index_table(data: Dataset, folder: Path) -> bytes:
     table, kept = data.given.copy(), data.table.set_index("name")
     copies = {name: own for name, own in kept.get("original", {}).items() if own}
     table["note"] = [f"the same picture as {copies[n]}" if n in copies else "" for n in table.name]
-    table.loc[~table.name.isin(kept.index), "note"] = "left out: one image has two labels"
-    table.loc[table.label.eq("") & table.label.ne("").any(), "note"] = "left out: no label"
+    reasons = table.path.map(Path).map(data.left_out)
+    table["note"] = table.note.mask(reasons.notna(), "left out because " + reasons.astype(str))
     table.loc[table.error != "", "note"] = "unreadable"
 
     def relative(path: str) -> str:
@@ -74,21 +73,21 @@ def sheet(checked: Checked) -> str:
         pairs = rows.loc[copies[["original", "name"]].to_numpy().ravel()]
         sections["Pairs that show one picture"] = pairs.assign(photo=pairs.path)
     for title, own in sections.items():
-        boxed = any(own.boxes) and any(STUDIES[name].detects for name in checked.fits)
-        pictures, width = _pictures(data, own, boxed), 240 if boxed or data.cubes else 120
+        pictures, width = _pictures(data, own), 240 if data.box_classes or data.cubes else 120
         parts += [f"<h2>{escape(title)}</h2>", cards(pictures, list(own.name), width)]
     return document(TITLE, "".join(parts))
 
 
-def _pictures(data: Dataset, rows: pd.DataFrame, boxed: bool) -> list:
+def _pictures(data: Dataset, rows: pd.DataFrame) -> list:
     if data.cubes:
         return read_each(preview, rows.to_dict("records"))
-    pictures = read_each(lambda photo: read_shrunk(photo, 480 if boxed else 240), rows.photo)
-    if not boxed:
+    pictures = read_each(partial(read_shrunk, side=480 if data.box_classes else 240), rows.photo)
+    if not data.box_classes:
         return pictures
-    boxes, classes, _ = read_labels(rows, PUBLIC[data.name].classes if data.credit else ())
-    names, drawn = drawable(classes), []
-    for picture, own in zip(pictures, boxes, strict=True):
-        corners, kinds = own[:, :4] * np.tile(picture.shape[1::-1], 2), own[:, 4].astype(int)
+    names, drawn = drawable(data.box_classes), []
+    for picture, photo in zip(pictures, rows.itertuples(), strict=True):
+        boxes = data.boxes[data.boxes.name == photo.name]
+        corners = boxes[CORNERS].to_numpy() * len(picture) / photo.height
+        kinds = [data.box_classes.index(label) for label in boxes.label]
         drawn.append(label_boxes(picture, corners, kinds, [names[kind] for kind in kinds]))
     return drawn

@@ -15,7 +15,7 @@ import pandas as pd
 
 from fruitlib.data.cubes import Cube, as_cube, write_cube
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.outlines import write_outlines
+from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.simulate.kit import Noise, ramp
 from fruitlib.simulate.store import stored
 

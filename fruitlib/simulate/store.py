@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 from joblib import Parallel, delayed
 
-from fruitlib.data.dataset import Dataset, assemble
-from fruitlib.data.layouts import read_index
+from fruitlib.data.account import Account
+from fruitlib.data.dataset import Dataset
+from fruitlib.data.layouts import Layout
+from fruitlib.data.loading import assemble
 from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.studies import STUDIES
 
@@ -27,6 +29,6 @@ def stored(study: str, settings: list, count: int, write: Callable[[Path, int], 
     sources = [PACKAGE / "simulate" / f"{module}.py" for module in ("kit", study)]
     name = f"simulated-{study}"
     folder = cached(f"{name}-{digest([count, settings], sources)}", make)
-    return assemble(
-        name, "simulated", read_index(folder / "index.csv"), folder, STUDIES[study].cubes
-    )
+    layout = Layout(Account(folder), STUDIES[study].cubes, STUDIES[study].detects)
+    layout.read_table(folder / "index.csv")
+    return assemble(name, "simulated", layout)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.outlines import write_outlines
+from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.simulate.kit import Noise, expose, mix, ramp, shade, unit, white_card
 from fruitlib.simulate.store import stored
 

@@ -13,7 +13,7 @@ TRIED = 24
 def vet(data: Dataset, seed: int) -> list[str]:
     """Classes or outlines, and a fruit on a plain background in some of a few photos."""
     table = data.table
-    if not outline_kinds(table.outlines) or any(table.label):
+    if not outline_kinds(table.annotation) or any(table.label):
         given_folds(table)
     photos = table.photo[:: 1 + (len(table) - 1) // TRIED]
     found = sum(result is True for result in attempts(lambda own: bool(read_nut(own)), photos))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from fruitlib.data import Dataset, read_image, read_outlines
+from fruitlib.data import Dataset, draw_outlines, read_image
 from fruitlib.walnut.regions import FEATURES, label_regions, region_features
 from fruitlib.walnut.thresholds import segment
 
@@ -28,7 +28,7 @@ def region_table(data: Dataset, kinds: Sequence[str]) -> pd.DataFrame:
         found = segment(read_image(photo.path))
         regions = label_regions(found)
         table = pd.DataFrame(region_features(found, regions), columns=FEATURES)
-        truth = read_outlines(photo.outlines, kinds, regions.shape)
+        truth = draw_outlines(photo.annotation, kinds, regions.shape)
         kind = overlaps(regions, len(table), truth, len(kinds)).argmax(axis=1)
         return table.assign(photo=number, region=table.index + 1, group=photo.group, kind=kind)
 

@@ -31,19 +31,18 @@ real = False  # use the public photos in place of simulated ones
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 
 from fruitlib import report
 from fruitlib.blueberry.colours import berry_pixels
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.imaging import label_boxes
 from fruitlib.simulate.blueberry import BARE, CONDITIONS, photograph
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed)
+data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-orchard, rng = read_orchard(data), np.random.default_rng(seed)
+rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # ## Photos with boxes
@@ -53,7 +52,7 @@ orchard, rng = read_orchard(data), np.random.default_rng(seed)
 # five numbers: its left, top, right and bottom in pixels, then its class.
 
 # %%
-photos = orchard.photos(orchard.rows("train"), 320)
+photos = boxed_photos(data, data.rows("train"), 320)
 fruity = [photo for photo in photos if len(photo.boxes) > 3]
 shown = [fruity[row] for row in np.linspace(0, len(fruity) - 1, 8).astype(int)]
 report.pictures([label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown], columns=4)
@@ -70,10 +69,7 @@ report.show(
 # *val*, short for validation, and score it once on *test*. Photos of one bush stay in one split.
 
 # %%
-kinds = [pd.Series(boxes[:, 4].astype(int)).value_counts() for boxes in orchard.boxes]
-counts = pd.DataFrame(kinds, orchard.table.split).fillna(0).astype(int).sort_index(axis=1)
-counts = counts.set_axis(orchard.classes, axis=1).assign(photos=1)
-report.table(counts.groupby("split").sum().loc[["train", "val", "test"]])
+report.table(data.box_counts())
 
 # %% [markdown]
 # ## What makes a berry hard to find

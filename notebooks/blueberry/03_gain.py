@@ -32,15 +32,14 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from fruitlib import report
 from fruitlib.blueberry import retinex
 from fruitlib.blueberry.colours import berry_pixels
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.report.slider import slider
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed)
+data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-orchard = read_orchard(data)
-photos = orchard.photos(np.arange(len(data.table)), 320)
+photos = boxed_photos(data, np.arange(len(data.table)), 320)
 SCALES = np.divide(retinex.SCALES, 2)  # the usual ones suit photos of 640 pixels
 
 # %% [markdown]
@@ -63,7 +62,7 @@ report.source(retinex.display)
 
 # %%
 kind = np.concatenate([boxes[:, 4] for _, boxes in photos]).astype(int)
-about = orchard.table.loc[np.repeat(orchard.table.index, [len(boxes) for _, boxes in photos])]
+about = data.table.loc[np.repeat(data.table.index, [len(boxes) for _, boxes in photos])]
 learn = (about.split == "train").to_numpy()
 
 
@@ -249,7 +248,7 @@ for (top, bottom), name in zip(
             markersize=2,
             alpha=0.6,
             color=report.COLOURS[colour],
-            label=orchard.classes[number],
+            label=data.box_classes[number],
         )
     bottom.set_xlabel("a*, green to red")
 axes[1, 0].set_ylabel("b*, blue to yellow")

@@ -28,17 +28,18 @@ import numpy as np
 from fruitlib import report
 from fruitlib.blueberry import augment, synthetic
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.imaging import label_boxes
 from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed)
+data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-orchard, rng = read_orchard(data), np.random.default_rng(seed)
-rows = [row for row in orchard.rows("train") if 3 < len(orchard.boxes[row]) < 12]
-photos = orchard.photos(rng.choice(rows, 4, replace=False), 320)
+rng = np.random.default_rng(seed)
+berries = data.table.name.map(data.boxes.name.value_counts())
+rows = [row for row in data.rows("train") if 3 < berries[row] < 12]
+photos = boxed_photos(data, rng.choice(rows, 4, replace=False), 320)
 credit = f" Photos: {data.credit}." if real else ""
 
 # %% [markdown]

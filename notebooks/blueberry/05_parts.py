@@ -28,14 +28,13 @@ from matplotlib.patches import Rectangle
 
 from fruitlib import report
 from fruitlib.blueberry import anchors, layers, overlap
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.pretrained.backend import keras
 
 report.start_page()
-data = load("simulated-blueberry", budget, seed)
+data = load("simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-orchard = read_orchard(data)
 
 
 def diagram(boxes: dict[str, tuple[float, float]], arrows: list[tuple]) -> None:
@@ -277,7 +276,7 @@ report.show(
 
 # %%
 SIZE = 192
-photos = orchard.photos(orchard.rows("train"), SIZE)
+photos = boxed_photos(data, data.rows("train"), SIZE)
 sides = np.concatenate([boxes[:, 2:4] - boxes[:, :2] for _, boxes in photos])
 nine = anchors.fit_anchors(sides)
 

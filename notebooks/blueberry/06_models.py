@@ -28,16 +28,15 @@ import numpy as np
 
 from fruitlib import report
 from fruitlib.blueberry import training, yolo
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.yolo import VARIANTS, Yolo
 from fruitlib.data import load
 from fruitlib.pretrained.backend import keras
 
 report.start_page()
-data = load("simulated-blueberry", budget, seed)
+data = load("simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-orchard = read_orchard(data)
-photos = orchard.photos(orchard.rows("train"), 192)
+photos = boxed_photos(data, data.rows("train"), 192)
 
 # %% [markdown]
 # ## Backbone, neck and head

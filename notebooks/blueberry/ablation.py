@@ -25,7 +25,7 @@ import numpy as np
 from fruitlib import report
 from fruitlib.blueberry import training
 from fruitlib.blueberry.augment import Boxed, vary
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.blueberry.synthetic import enhance, synthesise
 from fruitlib.blueberry.yolo import VARIANTS
@@ -34,10 +34,10 @@ from fruitlib.files import PACKAGE, cached, digest, read_json, write_json
 from fruitlib.model import Finding
 
 report.start_page()
-data = load("blueberry")
+data = load("blueberry", boxes=True)
 report.banner(data)
-orchard, SIZE, STOPS = read_orchard(data), 192, 6
-natural, val, test = (orchard.photos(orchard.rows(name), 240) for name in ("train", "val", "test"))
+SIZE, STOPS = 192, 6
+natural, val, test = (boxed_photos(data, data.rows(name), 240) for name in ("train", "val", "test"))
 tests = {
     "natural": test,
     "enhanced": [Boxed(enhance(image), boxes) for image, boxes in test],
@@ -114,8 +114,7 @@ runs["augmented before splitting"] = run(
 
 # %%
 boots = {
-    name: report.Bootstrap(orchard.table.group[orchard.rows(name)], seed=seed)
-    for name in ("val", "test")
+    name: report.Bootstrap(data.table.group[data.rows(name)], seed=seed) for name in ("val", "test")
 }
 
 

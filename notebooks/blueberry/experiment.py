@@ -53,7 +53,7 @@ from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.inspector import FLOOR
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.overlap import iou
-from fruitlib.blueberry.photos import fruit_sides, input_size, read_orchard
+from fruitlib.blueberry.photos import IGNORED, boxed_photos, fruit_sides, input_size, scoring_photos
 from fruitlib.blueberry.scoring import CORNERS, RECALLS, Scored, score
 from fruitlib.data import load
 from fruitlib.data.splits import thinned
@@ -76,21 +76,22 @@ report.banner(dataset)
 gallery = partial(report.gallery, credit=dataset.credit)
 
 # %% tags=["hide-input"]
-orchard = read_orchard(dataset, seed)
-classes, rows = orchard.classes, {name: orchard.rows(name) for name in ("train", "val", "test")}
-fruity = [row for row in rows["train"] if len(orchard.boxes[row])]
-examples = orchard.photos(fruity[:: 1 + len(fruity) // 40], 352)
+classes = dataset.box_classes
+rows = {name: dataset.rows(name) for name in ("train", "val", "test")}
+fruity = rows["train"][dataset.table.name[rows["train"]].isin(dataset.boxes.name)]
+examples = boxed_photos(dataset, fruity[:: 1 + len(fruity) // 40], 352)
 size = size or input_size(examples)
-learn, val, test = (orchard.photos(own, size * 5 // 4) for own in rows.values())
+learn = boxed_photos(dataset, rows["train"], size * 5 // 4)
+val, test = (scoring_photos(dataset, rows[name], size * 5 // 4) for name in ("val", "test"))
 
 
 def counts(kinds: np.ndarray) -> np.ndarray:
     return np.bincount(np.asarray(kinds, int), minlength=len(classes))
 
 
-fruit = {name: sum(counts(orchard.boxes[row][:, 4]) for row in own) for name, own in rows.items()}
-report.table(orchard.counts())
-notes = list(orchard.notes)
+fruit = dataset.box_counts().drop("photos")
+report.table(dataset.box_counts())
+notes = list(dataset.notes)
 for split, consequence in {"train": "never found", "test": "not scored"}.items():
     if absent := [name for name, count in zip(classes, fruit[split], strict=True) if not count]:
         notes.append(f"Without a box in {split}, and so {consequence}: {', '.join(absent)}.")
@@ -226,7 +227,7 @@ def every_class(finding: Finding) -> Finding:
     return Finding(scores, boxes=np.asarray(finding.boxes)[box])
 
 
-about = orchard.table.iloc[rows["test"]]
+about = dataset.table.iloc[rows["test"]]
 boot, of = report.Bootstrap(about.group, draws=1000, seed=seed), report.Estimate.of
 weights = boot.weights[:, boot.fruit]
 findings = {name: [own.detect(image) for image, _ in test] for name, own in kept.items()}
@@ -372,7 +373,8 @@ altered = {
     "darkened": [Boxed(cv2.convertScaleAbs(image, alpha=0.38), boxes) for image, boxes in test],
     "twice as far": [afar(photo) for photo in test],
 }
-crowded = np.concatenate([(iou(boxes[:, None], boxes) > 0.1).sum(axis=1) > 1 for _, boxes in test])
+test_fruit = [boxes[boxes[:, 4] != IGNORED] for boxes in truths]
+crowded = np.concatenate([(iou(own[:, None], own) > 0.1).sum(axis=1) > 1 for own in test_fruit])
 changes = {}
 for name, detector in kept.items():
     changes[name] = {
@@ -424,7 +426,7 @@ marks = pd.concat(
 errors = (marks.mark > 0).groupby(marks.photo).sum().nlargest(6)
 drawn = []
 for photo, (image, _) in zip(
-    errors.index, orchard.photos(rows["test"][errors.index], 480), strict=True
+    errors.index, scoring_photos(dataset, rows["test"][errors.index], 480), strict=True
 ):
     own = marks[marks.photo == photo]
     drawn.append(
@@ -445,12 +447,12 @@ gallery(
 # %% tags=["hide-input"]
 doubtful, typical = [], found.score[found.hit].quantile(0.25)
 for box in found[~found.hit & (found.score >= typical)].sort_values("score")[::-1].itertuples():
-    (image, boxes), photo = test[box.photo], about.iloc[box.photo]
+    image, boxes, photo = test[box.photo].image, test_fruit[box.photo], about.iloc[box.photo]
     corners = np.array([box.x0, box.y0, box.x1, box.y1])
     shared = iou(corners, boxes)
     under = classes[int(boxes[shared.argmax(), 4])] if shared.max(initial=0) > 0.2 else "nothing"
     if under != classes[box.kind]:  # or else it is only badly placed
-        corners *= photo.get("height", len(image)) / len(image)
+        corners *= photo.height / len(image)
         doubtful.append(
             {"file": photo["name"], "box": ", ".join(f"{corner:.0f}" for corner in corners)}
             | {"labelled": under, "looks like": classes[box.kind], "score": box.score}
@@ -466,7 +468,7 @@ report.show_doubts(doubtful, len(true))
 # %% tags=["hide-input"]
 learning = {}
 if budget == "full":
-    trained_on = orchard.table.iloc[rows["train"]]
+    trained_on = dataset.table.iloc[rows["train"]]
     boxed = [len(boxes) > 0 for _, boxes in learn]
     half = thinned(np.arange(len(learn)), boxed, trained_on.group, 0.5, seed)
     *_, (_, poorer) = train_better([learn[row] for row in half])
@@ -493,7 +495,7 @@ else:
 kept = {name: replace(detector, min_score=cuts[name]) for name, detector in kept.items()}
 cost = report.costs(kept, list(about.photo[:20]), seconds)
 if model_folder:
-    save_model(Path(model_folder), "blueberry", kept, best, classes, None, dataset.bits)
+    save_model(Path(model_folder), "blueberry", kept, best, list(classes), None, dataset.bits)
     for name, detector in kept.items():  # the saved networks must answer as the trained ones do
         image = cv2.resize(test[0].image, (detector.size,) * 2)[None].astype("float32")
         gap = load_model(model_folder, name).method.proposes(image) - detector.proposes(image)

@@ -30,7 +30,7 @@ import numpy as np
 from scipy import ndimage
 
 from fruitlib import report
-from fruitlib.data import PUBLIC, fetch, load, read_cube, read_outlines
+from fruitlib.data import PUBLIC, draw_outlines, fetch, load, read_cube
 from fruitlib.pear import reflectance
 from fruitlib.report.slider import slider
 
@@ -170,7 +170,7 @@ slider(
 # give *reflectance*, the share of the light that the pear sends back.
 
 # %%
-bruises, _ = ndimage.label(read_outlines(row.outlines, ["bruise"], cube.shape))
+bruises, _ = ndimage.label(draw_outlines(row.annotation, ["bruise"], cube.shape))
 bruise = bruises == 1
 around = ndimage.binary_dilation(bruise, iterations=5) & ~ndimage.binary_dilation(
     bruise, iterations=2

@@ -27,7 +27,7 @@ import pandas as pd
 from scipy import ndimage
 
 from fruitlib import report
-from fruitlib.data import load, read_outlines
+from fruitlib.data import draw_outlines, load
 from fruitlib.pear import principal_images, reflectance
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import find_fruit, overview
@@ -48,7 +48,7 @@ NAMES = [f"PC{k}" for k in range(1, 9)]
 # %%
 def crops(row: pd.Series) -> list[dict]:
     cube, found = reflectance(row.path), []
-    bruise = read_outlines(row.outlines, ["bruise"], cube.shape) > 0
+    bruise = draw_outlines(row.annotation, ["bruise"], cube.shape) > 0
     for place, ((x0, y0, x1, y1), mask) in enumerate(
         find_fruit(overview(Corrected(cube, None, None)))
     ):

@@ -32,7 +32,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import report
-from fruitlib.data import load, outline_kinds, read_image, read_outlines
+from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark
 from fruitlib.simulate.walnut import KINDS, VARIETIES, VIEWS, best_view, grow, photograph
 from fruitlib.walnut import find_nut, segment
@@ -197,13 +197,13 @@ report.quote(confounded=scores["label follows variety"], lot=len(lot))
 # %% tags=["hide-input"]
 for data in stand_ins:
     kinds, shown = (
-        outline_kinds(data.table.outlines),
+        outline_kinds(data.table.annotation),
         data.table.iloc[2 :: len(data.table) // 9][:5],
     )
     squares = []
     for row in shown.itertuples():
         image = read_image(row.path)
-        marked = mark(image, None, read_outlines(row.outlines, kinds, image.shape))
+        marked = mark(image, None, draw_outlines(row.annotation, kinds, image.shape))
         squares.append(crop(marked, find_nut(image)).image)
     report.pictures(squares, list(shown.label))
     report.show(

@@ -29,7 +29,7 @@ import pandas as pd
 from scipy import ndimage
 
 from fruitlib import report
-from fruitlib.data import load, outline_kinds, read_image, read_outlines
+from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.simulate.walnut import best_view, grow
 from fruitlib.walnut import find_nut, laplacian_kernel, preprocess, sharpen
 
@@ -182,12 +182,12 @@ def separation(a: np.ndarray, b: np.ndarray) -> float:
 
 
 # %% tags=["hide-input"]
-def masks(path: str, outlines: str, kinds: list[str]) -> dict[str, np.ndarray]:
+def masks(photo: tuple, kinds: list[str]) -> dict[str, np.ndarray]:
     def grown(mask: np.ndarray, by: int) -> np.ndarray:
         return ndimage.maximum_filter(mask, 2 * by + 1)
 
-    image = read_image(path)
-    nut, truth = find_nut(image), read_outlines(outlines, kinds, image.shape)
+    image = read_image(photo.path)
+    nut, truth = find_nut(image), draw_outlines(photo.annotation, kinds, image.shape)
     spots = [n for n, kind in enumerate(kinds, 1) if kind.endswith("spot") or kind == "defect"]
     return {
         "image": image,
@@ -201,10 +201,10 @@ def masks(path: str, outlines: str, kinds: list[str]) -> dict[str, np.ndarray]:
 
 photos, boots = {}, {}
 for data in sets:
-    rows, kinds = data.table, outline_kinds(data.table.outlines)
+    rows, kinds = data.table, outline_kinds(data.table.annotation)
     if data.origin == "simulated":
         rows = rows[rows.label != "sound"].groupby("group").head(1)
-    photos[data.name] = [masks(row.path, row.outlines, kinds) for row in rows.itertuples()]
+    photos[data.name] = [masks(row, kinds) for row in rows.itertuples()]
     boots[data.name] = report.Bootstrap(rows.group)
 report.table({name: {"photos": len(photos[name]), "nuts": boots[name].n} for name in photos})
 

@@ -34,7 +34,7 @@ from skimage.filters import threshold_otsu
 from sklearn.metrics import roc_auc_score
 
 from fruitlib import report
-from fruitlib.data import Dataset, load, outline_kinds, read_image, read_outlines
+from fruitlib.data import Dataset, draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark, shrink
 from fruitlib.report.slider import slider
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
@@ -195,10 +195,10 @@ report.show(
 
 # %%
 def survey(data: Dataset) -> pd.DataFrame:
-    kinds, rows = outline_kinds(data.table.outlines), []
+    kinds, rows = outline_kinds(data.table.annotation), []
     for row in data.table[data.table.label != "sound"].itertuples():
         found = segment(read_image(row.path))
-        truth = read_outlines(row.outlines, kinds, found.nut.shape)
+        truth = draw_outlines(row.annotation, kinds, found.nut.shape)
         hits = np.bincount(found.luma[found.searched & (truth > 0)], minlength=256)
         dice_at = 2 * hits.cumsum() / (found.counts.cumsum() + np.count_nonzero(truth))
         kind = kinds[np.bincount(truth[truth > 0]).argmax() - 1]
@@ -401,7 +401,7 @@ if real:
 # %% tags=["hide-input"]
 def failure(row: pd.Series, kinds: list[str]) -> np.ndarray:
     image = read_image(row.path)
-    marked = mark(image, segment(image).defects, read_outlines(row.outlines, kinds, image.shape))
+    marked = mark(image, segment(image).defects, draw_outlines(row.annotation, kinds, image.shape))
     return crop(marked, find_nut(image)).image
 
 

@@ -50,14 +50,15 @@ from sklearn.preprocessing import StandardScaler
 
 from fruitlib import InputError, report
 from fruitlib.data import (
+    draw_outlines,
     evaluation_folds,
     grouped_folds,
     load,
     outline_kinds,
-    read_outlines,
     sound_class,
 )
 from fruitlib.data.checks import some
+from fruitlib.data.outlines import draw_ignored
 from fruitlib.imaging import mark
 from fruitlib.model import Classifier, load_model, save_model
 from fruitlib.spread import read_each
@@ -81,13 +82,14 @@ gallery = partial(report.gallery, credit=dataset.credit)
 # If the photo has outlines, we note how many of each part's pixels are truly defective.
 
 # %%
-kinds = outline_kinds(dataset.table.outlines)
+kinds = outline_kinds(dataset.table.annotation)
 Parts = namedtuple("Parts", ["view", "kind", "area", "defective", "true_area"])
 
 
-def against_truth(view: View, truth: np.ndarray) -> Parts:
+def against_truth(view: View, truth: np.ndarray, ignored: np.ndarray) -> Parts:
     count = len(view.sizes)
-    shared = overlaps(view.paint(np.arange(1, count + 1)), count, truth, len(kinds))
+    numbers = np.where(ignored, 0, view.paint(np.arange(1, count + 1)))
+    shared = overlaps(numbers, count, truth, len(kinds))
     area, defective = shared.sum(axis=1, dtype="i4"), shared[:, 1:].sum(axis=1, dtype="i4")
     return Parts(view, shared.argmax(axis=1).astype("u1"), area, defective, np.sum(truth > 0))
 
@@ -97,11 +99,15 @@ def describe(photo: pd.Series) -> dict:
         image, nut = read_nut(photo.photo)
     except NoFruit as error:
         return {"empty": str(error)}
-    truth = read_outlines(photo.outlines, kinds, nut.shape)
-    seen = {name: against_truth(method(image, nut), truth) for name, method in METHODS.items()}
-    largest = kinds[np.bincount(truth[truth > 0]).argmax() - 1] if truth.any() else "sound"
+    ignored = draw_ignored(photo.annotation, nut.shape)
+    truth = np.where(ignored, 0, draw_outlines(photo.annotation, kinds, nut.shape))
+    seen = {name: against_truth(view(image, nut), truth, ignored) for name, view in METHODS.items()}
+    areas = {
+        kind: np.sum(truth == 1 + kinds.index(kind)) for kind in outline_kinds([photo.annotation])
+    }
+    largest = max(areas, key=areas.get, default="sound")
     label = photo.label or (largest if kinds else "")
-    return {**seen, "label": label, "whole_nut": report.dice(nut, truth)}
+    return {**seen, "label": label, "whole_nut": report.dice(nut & ~ignored, truth)}
 
 
 # %%
@@ -120,7 +126,7 @@ if empty.any():
 if kinds and (dataset.table.label == "").all():
     notes.append(
         "The photos have no labels, so each takes the name of its largest outline. "
-        "One without outlines, or without an outline file, is taken to be sound."
+        "One whose file holds no outline is taken to be sound."
     )
 
 splits = evaluation_folds(photos, folds or {"quick": 3, "full": 5}[budget], seed)
@@ -351,7 +357,7 @@ report.confusion(photos.label[tested], decided, classes)
 def draw(name: str, row: int) -> np.ndarray:
     image, nut = read_nut(photos.photo[row])
     found = parts[name][row].view.paint(outcome[name].chosen[row])
-    marked = mark(image, found, read_outlines(photos.outlines[row], kinds, nut.shape))
+    marked = mark(image, found, draw_outlines(photos.annotation[row], kinds, nut.shape))
     (top, left), (bottom, right) = np.percentile(np.argwhere(nut), [0, 100], axis=0).astype(int)
     return marked[max(top - 9, 0) : bottom + 9, max(left - 9, 0) : right + 9]
 

@@ -136,11 +136,11 @@ def test_copies_never_cross_a_split(tmp_path):
 
 
 def test_the_digest_follows_photos_labels_and_outlines(tmp_path):
-    files(tmp_path, "a/x.jpg", "a/x.json", **{"a/x.json": '"shapes"'})
+    files(tmp_path, "a/x.jpg", "a/x.json", **{"a/x.json": '{"shapes": []}'})
     seen = [load(tmp_path).digest()]
     assert load(tmp_path).digest() == seen[0]
     for name in ("a/x.jpg", "a/x.json"):
-        files(tmp_path, name, **{name: 'other "shapes"'})
+        files(tmp_path, name, **{name: '{"shapes": [], "flags": {}}'})
         seen.append(load(tmp_path).digest())
     (tmp_path / "a").rename(tmp_path / "b")
     assert len({*seen, load(tmp_path).digest()}) == 4
@@ -154,12 +154,44 @@ def test_sound_class():
         sound_class(["A", "B"], "C")
 
 
-def test_days_above_classes_are_not_taken_for_classes(tmp_path):
-    files(
-        tmp_path, *(f"day{n}/{label}/x.jpg" for n in range(3) for label in ("good", "bad", "rot"))
-    )
-    with pytest.raises(InputError, match="each of day0, day1, day2 holds the folders bad, good"):
-        load(tmp_path)
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "day0/good day0/bad day1/good day1/bad",
+        "north/ripe north/green south/ripe south/green south/rotten",  # one lacks a class
+        "monday/good tuesday/crack",
+        "2026-05-04/A 2026-05-04/B 2026-05-05/A 2026-05-05/B",
+        "farm1/grade1 farm1/grade2 farm2/grade1 farm2/grade2",
+        "一月/裂纹 一月/黑斑 二月/裂纹",
+    ],
+)
+def test_days_above_classes_are_not_taken_for_classes(tmp_path, folders):
+    with pytest.raises(InputError, match="either could be the classes"):
+        load(files(tmp_path, *(f"{folder}/x.jpg" for folder in folders.split())))
+
+
+def test_one_fruit_may_be_photographed_on_several_days_of_storage(tmp_path):
+    names = [f"day{day}/fruit{fruit}/x.jpg" for day in (0, 3) for fruit in range(3)]
+    table = load(files(tmp_path, *names)).table
+    assert (set(table.label), table.group.nunique()) == ({"day0", "day3"}, 3)
+
+
+def dozens(*folders):
+    return [f"{folder}/{number}.jpg" for folder in folders for number in range(24)]
+
+
+def test_kinds_within_a_class_are_not_fruit(tmp_path):
+    views = ["good/rare/nut1/a.jpg", "good/rare/nut1/b.jpg"]
+    data = load(files(tmp_path, *dozens("bad", "good/ripe", "good/green"), *views))
+    assert (set(data.table.label), data.table.group.nunique()) == ({"bad", "good"}, 73)
+    assert "kinds within a class, not for single fruit: good/green" in data.notes[0]
+
+
+def test_large_numbered_folders_are_fruit_only_if_every_class_has_several(tmp_path):
+    with pytest.raises(InputError, match="could show one fruit, or many of one kind"):
+        load(files(tmp_path, *dozens("bad/1", "good/type1", "good/type2")))
+    more = [f"{label}/{label}{number}/x.jpg" for label in ("bad", "good") for number in range(4)]
+    assert load(files(tmp_path, *more)).table.group.nunique() == 11
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fruitlib.data import load, read_image
-from fruitlib.data.outlines import write_outlines
+from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.runner.cli import main
 from fruitlib.simulate.walnut import KINDS
 

@@ -15,7 +15,7 @@ import pytest
 
 from fruitlib import predict
 from fruitlib.data import read_image
-from fruitlib.data.outlines import write_outlines
+from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.files import SOURCES, as_text, read_json
 from fruitlib.model import Finding, Model
 from fruitlib.runner import run as runner

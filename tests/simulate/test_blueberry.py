@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage.measure import regionprops
 
-from fruitlib.blueberry.photos import read_orchard
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.simulate.blueberry import BARE, CLASSES, CONDITIONS, photograph, specimens
 
 
@@ -15,8 +15,8 @@ def test_boxes_fit_the_masks(condition):
 
 
 def test_the_stored_labels_are_the_true_boxes():
-    orchard = read_orchard(specimens(64, seed=2))
-    stored = orchard.photos([0], 320)[0].boxes
+    data = specimens(64, seed=2)
+    stored = boxed_photos(data, [0], 320)[0].boxes
     true = photograph("near", np.random.default_rng([2, 0])).boxes
     assert np.unique(stored.round(), axis=0).tolist() == np.unique(true, axis=0).tolist()
-    assert orchard.classes == list(CLASSES)
+    assert data.box_classes == CLASSES

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fruitlib.data import read_image, read_outlines
+from fruitlib.data import draw_outlines, read_image
 from fruitlib.simulate.walnut import FAMILY, KINDS, VIEWS, best_view, grow, photograph, specimens
 
 
@@ -47,4 +47,4 @@ def test_specimens_are_an_ordinary_data_set():
     assert (data.origin, list(data.table.group.value_counts())) == ("simulated", [6, 6])
     row = data.table[data.table.label == "crack"].iloc[0]
     image = read_image(row.path)
-    assert image[read_outlines(row.outlines, KINDS, image.shape) == 1].mean() < 60
+    assert image[draw_outlines(row.annotation, KINDS, image.shape) == 1].mean() < 60

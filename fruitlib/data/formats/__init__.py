@@ -1,0 +1,1 @@
+"""One reader for each label format. Each gives an Annotation."""

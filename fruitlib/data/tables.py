@@ -1,0 +1,80 @@
+"""Index tables, as spreadsheets save them."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from fruitlib.data.names import SPLITS
+from fruitlib.data.text import decode_file
+from fruitlib.errors import InputError
+from fruitlib.files import FORMULA
+
+FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
+COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
+# The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
+HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | re.M)
+
+
+def read_index(index: Path) -> tuple[pd.DataFrame, str]:
+    """The COLUMNS of a CSV or xlsx table, as text, and its encoding if that had to be guessed.
+
+    An empty or absent cell is ``""``.
+    """
+    cells, encoding = _cells(index)
+    rows = [[_unquoted(cell.strip()) for cell in row] for row in cells]
+    headings = [[cell.lower() for cell in row] for row in rows]
+    top = next((number for number, row in enumerate(headings) if "path" in row), None)
+    if top is None:
+        raise InputError(
+            f"{index}: no column is headed 'path' (of a workbook, the first sheet is read)."
+        )
+    names = headings[top]
+    if twice := [name for name in COLUMNS if names.count(name) > 1]:
+        raise InputError(f"{index}: two columns are headed '{twice[0]}'. Remove one.")
+    records = {
+        number: dict(zip(names, row, strict=False))
+        for number, row in enumerate(rows[top + 1 :], top + 2)
+    }
+    table = pd.DataFrame(records.values(), list(records), COLUMNS, dtype=object).fillna("")
+    table = table[(table != "").any(axis=1)].copy()
+    table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell.replace("\\", "/"))
+
+    def refuse(column: str, wrong: pd.Series, remedy: str) -> None:
+        for number in table.index[wrong.astype(bool)]:
+            cell = table.loc[number, column]
+            raise InputError(f"{index}, row {number}: the {column} '{cell}' {remedy}.")
+
+    refuse("path", table.path == "", "is empty. Fill it in or remove the row")
+    if (table.split != "").any():
+        refuse("split", ~table.split.str.lower().isin(SPLITS), "is not train, val or test")
+        table["split"] = table.split.str.lower().map(SPLITS)
+    if (table.fold != "").any():
+        refuse("fold", table.fold == "", "is empty. Give every row a fold, or none")
+    return table.reset_index(drop=True), encoding
+
+
+def _unquoted(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA) else cell
+
+
+def _cells(index: Path) -> tuple[list[list[str]], str]:
+    try:
+        if index.suffix.lower() == ".xlsx":
+            sheet = pd.read_excel(
+                index, engine="openpyxl", header=None, dtype=str, keep_default_na=False
+            )
+            return sheet.fillna("").to_numpy().tolist(), ""
+        text, encoding = decode_file(index)
+        heading = HEADING.search(text)
+        separator = (heading and (heading[1] or heading[2])) or ","
+        lines = io.StringIO(text, newline="")
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True)), encoding
+    except InputError:
+        raise
+    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
+        raise InputError(f"{index}: not a readable table. Save it as CSV or xlsx.") from error
