@@ -24,7 +24,7 @@ def scoring_photos(data: Dataset, rows: Sequence[int] | np.ndarray, side: int) -
     """The same photos untouched. Regions to ignore stand among their boxes, as IGNORED."""
     columns = [*CORNERS, "kind"]
     fruit = data.boxes.assign(kind=data.boxes.label.map(data.box_classes.index))
-    found = pd.concat([fruit, data.ignored.assign(kind=IGNORED)]).sort_values(columns)
+    found = pd.concat([fruit, data.ignored.assign(kind=IGNORED)])
     by_photo = {name: boxes.to_numpy(float) for name, boxes in found.groupby("name")[columns]}
     photos = data.table.iloc[rows]
     images = read_each(partial(read_shrunk, side=side), photos.photo)
@@ -32,6 +32,7 @@ def scoring_photos(data: Dataset, rows: Sequence[int] | np.ndarray, side: int) -
     for photo, image in zip(photos.itertuples(), images, strict=True):
         boxes = by_photo.get(photo.name, np.zeros((0, 5)))
         shares = (boxes / [photo.width, photo.height, photo.width, photo.height, 1]).astype("f4")
+        shares = np.unique(shares, axis=0)  # so that the order in the label file changes no result
         boxed.append(Boxed(image, shares * np.array([*image.shape[1::-1] * 2, 1], "f4")))
     return boxed
 

@@ -18,7 +18,7 @@ def commonest_spellings(uses: Mapping[str, int]) -> tuple[dict[str, str], list[s
     variants = defaultdict(list)
     for name in uses:
         variants[canonical(name)].append(name)
-    spelling, notes = {}, []
+    spelling, notes = dict[str, str](), []
     for names in variants.values():
         commonest = max(names, key=uses.__getitem__).strip()
         spelling |= dict.fromkeys(names, commonest)

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
 from fruitlib.data.colour import embedded_profile, on_white, srgb_transform, to_srgb
+from fruitlib.data.names import MASK_ENDING
 from fruitlib.data.photo_formats import TOO_LARGE, check_size, open_photo, photo_format
 from fruitlib.data.samples import Samples, bits_used, is_deep, ppm_white, read_deep
 from fruitlib.errors import InputError
@@ -197,5 +200,13 @@ def is_photo(file: Path) -> bool:
 
 
 def find_images(folder: Path) -> Iterator[Path]:
-    """The photos in a folder, in the order of their names, and then those below it."""
-    return filter(is_photo, walk(folder))
+    """The photos in a folder, in the order of their names, and then those below it.
+
+    A mask beside its photo is none.
+    """
+    for parent, pictures in groupby(filter(is_photo, walk(folder)), attrgetter("parent")):
+        names = [(picture.stem, picture.name) for picture in pictures]
+        stems = {stem for stem, _ in names}
+        for stem, name in names:
+            if not (MASK_ENDING.search(stem) and MASK_ENDING.sub("", stem) in stems):
+                yield parent / name

@@ -89,7 +89,7 @@ class Layout:
         folders = [*folders, *(labels for folder in folders for labels in _labels_beside(folder))]
         account.found = list(dict.fromkeys(file for folder in folders for file in walk(folder)))
         if self.cubes:
-            files, masks = sorted(find_cubes(account.root)), {}
+            files, masks = sorted(find_cubes(account.root)), dict[Path, Path]()
         else:
             files, masks = set_apart(sorted(filter(is_photo, account.found)), account)
         account.use(files)

@@ -21,6 +21,7 @@ PHOTO_FOLDERS = {"images", "image", "img", "imgs", "jpegimages"}
 LABEL_FOLDERS = {"labels", "label", "annotations", "annotation", "ann"}
 MASK_FOLDERS = {"masks", "mask", "ground_truth", "gt", "segmentationclass"}
 ROLE_FOLDERS = PHOTO_FOLDERS | LABEL_FOLDERS | MASK_FOLDERS
+MASK_ENDING = re.compile(r"[ ._-](masks?|gt|labels?|seg)$", re.I)  # x_mask.png is the mask of x
 
 
 def canonical(name: str) -> str:

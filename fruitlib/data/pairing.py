@@ -8,10 +8,11 @@ from pathlib import Path, PureWindowsPath
 from fruitlib.data.account import Account
 from fruitlib.data.annotations import FORMATS, Reader
 from fruitlib.data.classes import NAME_LISTS
-from fruitlib.data.formats import masks, voc, yolo
+from fruitlib.data.formats import voc, yolo
 from fruitlib.data.formats.coco import Coco
 from fruitlib.data.names import (
     LABEL_FOLDERS,
+    MASK_ENDING,
     MASK_FOLDERS,
     ROLE_FOLDERS,
     canonical,
@@ -37,8 +38,8 @@ def set_apart(pictures: Sequence[Path], account: Account) -> tuple[list[Path], P
     stems, previews = dict[Path, str](), set[Path]()
     for picture in pictures:
         folders = {part.lower() for part in picture.parts[len(account.root.parts) : -1]}
-        if masks.ENDING.search(picture.stem) or folders & MASK_FOLDERS:
-            stems[picture] = masks.ENDING.sub("", picture.stem)
+        if MASK_ENDING.search(picture.stem) or folders & MASK_FOLDERS:
+            stems[picture] = MASK_ENDING.sub("", picture.stem)
         elif folders & LABEL_FOLDERS:
             stems[picture] = picture.stem
             previews.add(picture)
@@ -114,11 +115,11 @@ def _by_name(files: Sequence[Path], photos: Sequence[Path]) -> Pairs:
     pairs = {}
     for file in files:
         if choices := named.get(canonical(file.stem)):
-            photo = closest(choices, partial(_nearness, file))
-            if photo is None:
+            nearest = closest(choices, partial(_nearness, file))
+            if nearest is None:
                 names = " and ".join(map(str, choices[:2]))
                 raise InputError(f"{file} could belong to {names}. Put it beside its photo.")
-            pairs[file] = photo
+            pairs[file] = nearest
     return pairs
 
 
@@ -145,8 +146,8 @@ def _listed(coco: Coco, photos: Sequence[Path], account: Account) -> list[Path]:
         for listed in (entry["file_name"] for entry in entries):
             if name not in named:
                 missing.append(PureWindowsPath(listed).name)
-            elif photo := closest(named[name], partial(fit, listed)):
-                found.append(photo)
+            elif nearest := closest(named[name], partial(fit, listed)):
+                found.append(nearest)
             else:
                 raise InputError(f"{coco.file}: '{listed}' could be several photos. Rename one.")
     if missing:

@@ -3,7 +3,6 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 from fruitlib.errors import InputError
 
@@ -50,8 +49,3 @@ def _guess_code_page(content: bytes) -> str:
 def read_text(path: Path) -> str:
     """The text of a user's file, in whichever encoding it was saved."""
     return decode_file(path)[0]
-
-
-def read_users_json(path: Path) -> Any:
-    """The content of a JSON file that a labelling tool saved, in whichever encoding."""
-    return json.loads(read_text(path))

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from fruitlib import InputError
-from fruitlib.data import draw_outlines, load, outline_kinds
+from fruitlib.data import draw_outlines, find_images, load, outline_kinds
 from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.data.outlines import draw_ignored
 
@@ -107,3 +107,8 @@ def test_faults_are_named(tmp_path, put, content, message):
     put("a.png"), put("a.json", content)
     with pytest.raises(InputError, match=message):
         load(tmp_path)
+
+
+def test_a_mask_is_not_graded_as_a_photo(tmp_path, put):
+    put("a.jpg"), put("a_mask.png"), put("b_mask.png")
+    assert [photo.name for photo in find_images(tmp_path)] == ["a.jpg", "b_mask.png"]

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from fruitlib import InputError
-from fruitlib.data.text import decode_file, read_text, read_users_json
+from fruitlib.data.text import decode_file, read_text
 
 CLASSES = [
     *[(name, "cp1252") for name in ("fêlé", "gâté", "Müll", "beschädigt", "dañado", "qualità")],
@@ -63,7 +63,7 @@ def test_valid_utf_8_is_never_misread(tmp_path):
 def test_one_word_at_the_end_of_a_long_label_file_decides(tmp_path):
     labels = {"annotations": [{"id": n} for n in range(30_000)], "categories": ["трещина"]}
     (tmp_path / "a.json").write_bytes(json.dumps(labels, ensure_ascii=False).encode("cp1251"))
-    assert read_users_json(tmp_path / "a.json") == labels
+    assert json.loads(read_text(tmp_path / "a.json")) == labels
 
 
 @pytest.mark.parametrize(

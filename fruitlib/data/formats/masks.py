@@ -1,16 +1,15 @@
 """Masks: a picture for each photo, which is black wherever there is no defect."""
 
-import re
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
+from fruitlib.data.photo_formats import open_photo
 from fruitlib.data.shapes import Annotation, Shape, Size
 
 LABEL = "defect"
-ENDING = re.compile(r"[ ._-](masks?|gt|labels?|seg)$", re.I)  # as in x_mask.png, the mask of x
 
 
 def read(file: Path, _size: Size) -> Annotation:
@@ -24,7 +23,7 @@ def read(file: Path, _size: Size) -> Annotation:
 
 def _pixels(file: Path) -> np.ndarray:
     # The stored values count, not the colours shown: a defect may be 1 in 255, or in a palette.
-    with Image.open(file) as image:
+    with open_photo(file) as image:
         lossy = image.format == "JPEG"
         values = np.atleast_3d(np.asarray(ImageOps.exif_transpose(image)))
         colours = values[..., :-1] if "A" in image.getbands() else values
