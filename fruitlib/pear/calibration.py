@@ -9,7 +9,7 @@ from fruitlib.data.envi_files import white_dark_file
 from fruitlib.errors import InputError
 
 CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 16, 2**16 - 1)  # where cameras saturate
-COLUMNS = 64  # about so many columns of a few lines are enough to judge a cube by
+COLUMNS = 32  # so many columns of a few lines are enough to judge a cube by
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def spread_lines(cube: Cube) -> np.ndarray:
 
 
 def _columns(cube: Cube) -> slice:
-    return slice(None, None, 1 + cube.shape[1] // COLUMNS)
+    return slice(None, None, max(1, cube.shape[1] // COLUMNS))
 
 
 def _present(stored: np.ndarray, cube: Cube) -> np.ndarray:
