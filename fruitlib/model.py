@@ -9,7 +9,8 @@ import numpy as np
 
 from fruitlib.data.images import Source
 from fruitlib.errors import InputError, UsageError
-from fruitlib.files import read_json, replacing, write_json
+from fruitlib.files import read_json, remove, write_json
+from fruitlib.outputs import Output, claim_folder
 from fruitlib.studies import STUDIES, Study
 
 # Raise this, and migrate, when the files change or a method's features change their meaning.
@@ -125,14 +126,16 @@ def save_model(
     sound: str | None,
     bits: int = 0,
 ) -> None:
-    """Write a model folder, whole or not at all. It may replace an earlier model, nothing else."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / "model.json").is_file():
-        raise InputError(f"{folder} holds other things. Choose a new or empty folder.")
-    with replacing(folder) as draft:
+    """Write a model folder. It may replace an earlier model that is unchanged, nothing else."""
+    with claim_folder(folder, "model", ["model.json"]) as work:
+        draft = work / "draft"
+        remove(draft)
         draft.mkdir()
         manifest = {"format": MODEL_FORMAT, "study": study, "classes": classes, "sound": sound}
         saved = {name: method.save(draft) for name, method in methods.items()}
         write_json(draft / "model.json", {**manifest, "bits": bits, "best": best, "methods": saved})
+        Output(folder, ["model.json"], work / "hashes.json").publish(draft)
+        remove(draft)
 
 
 def model_folder(run: str | Path) -> Path:

@@ -68,6 +68,19 @@ def test_saving_never_replaces_other_files(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
+def test_saving_again_keeps_added_and_changed_files(tmp_path):
+    saved(tmp_path, ExtraTreesClassifier(2), y)
+    (tmp_path / "notes.txt").write_text("mine")
+    saved(tmp_path, ExtraTreesClassifier(2), 0 * y)  # one class needs no ONNX file
+    assert sorted(file.name for file in tmp_path.glob("[!.]*")) == ["model.json", "notes.txt"]
+
+    (tmp_path / "model.json").write_text("mine")
+    with pytest.raises(InputError, match="has been changed"):
+        saved(tmp_path, ExtraTreesClassifier(2), y)
+    assert (tmp_path / "model.json").read_text() == "mine"
+    assert load_model(tmp_path / "new result").classes == list("abcde")
+
+
 def test_features_keep_the_meaning_of_model_format_1():
     """A saved model reads these columns. If they must change, raise MODEL_FORMAT and migrate."""
     rows, columns = np.mgrid[:300, :400]

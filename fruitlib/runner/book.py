@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fruitlib.data import fetch
 from fruitlib.files import SOURCES, remove, write_json
+from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
 from fruitlib.report.results import recorded_file
 from fruitlib.runner import recording
 from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.runner.pages import Page, execute_all
 from fruitlib.runner.render import render
-from fruitlib.runner.workspace import claim
 from fruitlib.studies import STUDIES
 
 SEED = 0
@@ -36,7 +36,8 @@ def plan(study: str, edition: str) -> list[Page]:
 
 def build(edition: str, studies: Sequence[str], out: Path) -> Path:
     """Build an edition, and return its folder of HTML. On failure the last good book stays."""
-    with claim(out, "book"):
+    with claim_folder(out, "book"):
+        Output(out / "html", ["index.html"]).check()
         stage = out.resolve() / edition
         stage.mkdir(exist_ok=True)
         for needs in map(STUDIES.__getitem__, studies):  # a missing download stops the build early
@@ -83,9 +84,13 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
 def ablate(out: Path) -> Path:
     """Run the detector's long comparisons, and return the executed notebook."""
     page = Page.of(NOTEBOOKS / "blueberry" / "ablation.py", {"seed": SEED})
-    with claim(out, "book"):
+    notebook = out / "ablation.ipynb"
+    with claim_folder(out, "book"):
+        output = Output(notebook)
+        output.check()
         stage = out.resolve() / "full"
         stage.mkdir(exist_ok=True)
         fetch("blueberry")
         recording.settle("ablation", {"ablation": execute_all([page], stage)[0]}, SEED)
-    return page.executed(stage)
+        output.write(page.executed(stage).read_bytes())
+    return notebook

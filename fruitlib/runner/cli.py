@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from fruitlib.data.public import PUBLIC, fetch
@@ -53,18 +54,25 @@ def fetch_sets(args: argparse.Namespace) -> None:
 
 
 def check(args: argparse.Namespace) -> None:
+    from fruitlib.outputs import claim_file, require_new, write_new
     from fruitlib.runner.check import check
-    from fruitlib.runner.sheets import write_index, write_sheet
+    from fruitlib.runner.sheets import index_table, sheet
 
-    print(checked := check(args.data), flush=True)
     if args.index:
-        write_index(checked.data, args.index)
-        print(
-            f"The table is at {args.index}. Fill in `label` and `group`, and give it as the data."
-        )
-    if args.out:
-        write_sheet(checked, args.out)
-        print(f"The contact sheet is at {args.out}")
+        if args.index.suffix.lower() != ".csv":
+            raise InputError(f"{args.index} is no CSV file. Give --index a new name in .csv.")
+        require_new(args.index)
+    with claim_file(args.out) if args.out else nullcontext() as page:
+        print(checked := check(args.data), flush=True)
+        if args.index:
+            write_new(args.index, index_table(checked.data, args.index.parent))
+            print(
+                f"The table is at {args.index}. "
+                "Fill in `label` and `group`, and give it as the data."
+            )
+        if page:
+            page.write(sheet(checked).encode(errors="backslashreplace"))
+            print(f"The contact sheet is at {args.out}")
     if not checked.fits:
         raise InputError("No study can learn from this data as it is.")
 
@@ -73,12 +81,15 @@ def run(args: argparse.Namespace) -> None:
     from fruitlib.runner.run import run
     from fruitlib.spread import SCHEDULER
 
+    data, *more = args.data
+    if more:
+        raise UsageError("--data is given more than once. List all the files in one index table.")
     where = f", with the workers of {args.scheduler}" if args.scheduler else ""
-    print(f"Running the {args.study} study on {args.data}{where}", file=sys.stderr)
+    print(f"Running the {args.study} study on {data}{where}", file=sys.stderr)
     if args.scheduler:
         os.environ[SCHEDULER] = args.scheduler
     settings = {"budget": args.budget, "seed": args.seed, **dict(args.p)}
-    results = run(args.study, args.data, args.out, settings)
+    results = run(args.study, data, args.out, settings)
     print(f"{results['summary']}\nThe report is at {args.out / 'report.html'}")
 
 
@@ -128,7 +139,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub = commands.add_parser("run", help="train and test a study's methods, and write a report")
     sub.add_argument("study", choices=STUDIES)
-    sub.add_argument("--data", required=True, help=DATA)
+    sub.add_argument("--data", required=True, action="append", help=DATA)
     sub.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
     sub.add_argument("--budget", choices=BUDGETS, default="full", help="default: full")
     sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")

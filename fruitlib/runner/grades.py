@@ -4,27 +4,42 @@ import csv
 import glob
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
 from tqdm import tqdm
 
 from fruitlib.errors import InputError
-from fruitlib.files import as_text, digest, stamp, walk
+from fruitlib.files import as_text, digest, stamp
+from fruitlib.outputs import claim_file
+from fruitlib.runner.inputs import files_read
 from fruitlib.runner.predict import Job, Row
 
 
 def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int, int]:
     """Write a job's rows to `out`. Returns how many there are, and how many have an error."""
-    header = Row._fields[: 8 if job.boxed else 4]
-    _protect(out)
-    files = (file for own in job.inputs for file in (walk(own) if own.is_dir() else [own]))
-    state = stamp(file for file in files if not file.name.startswith(out.name))
-    partial = out.with_name(f"{out.name}.{digest([repr(job), state])[:8]}.partial")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    for other in set(out.parent.glob(f"{glob.escape(out.name)}.{'?' * 8}.partial")) - {partial}:
-        other.unlink()  # of other photos, options or another model
+    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
+    with claim_file(out) as output:
+        table = output.path
+        state = digest([repr(job), stamp(files_read(job.inputs, job.cubes))])[:8]
+        partial = table.with_name(f"{table.name}.{state}.partial")
+        partials = set(table.parent.glob(f"{glob.escape(table.name)}.{'[0-9a-f]' * 8}.partial"))
+        for other in partials - {partial}:
+            other.unlink()  # of other photos, options or another model
+        job.note_other_files(ignore={table, partial})
+        _complete(partial, job, scheduler)
+        count = failed = 0
+        for cells in _rows(partial):
+            count, failed = count + 1, failed + bool(cells[3])
+        output.publish(partial)
+    return count, failed
 
+
+def _complete(partial: Path, job: Job, scheduler: str | None) -> None:
+    """Add the rows that an unfinished table lacks."""
+    header = Row._fields[: 8 if job.boxed else 4]
     with partial.open("a+b") as file:
         file.seek(max(0, file.tell() - 2))
         if file.read() != b"\r\n":  # new, or cut short
@@ -32,20 +47,19 @@ def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int
             file.write(_lines([header]))
             file.flush()
         done = sum(1 for _ in groupby(cells[0] for cells in _rows(partial)))
-        results = job.results(scheduler, done)
-        for rows in tqdm(results, None, job.count, initial=done, delay=1, disable=None):
-            whole = file.tell()
-            try:
-                file.write(_lines(_cells(row)[: len(header)] for row in rows))
-                file.flush()
-            except OSError:  # a full disk must not leave some of a photo's rows
-                file.raw.truncate(whole)
-                raise
-    count = failed = 0
-    for cells in _rows(partial):
-        count, failed = count + 1, failed + bool(cells[3])
-    partial.replace(out)
-    return count, failed
+        with closing(job.results(scheduler, done)) as results:
+            for rows in tqdm(results, None, job.count, initial=done, delay=1, disable=None):
+                _append(file, _lines(_cells(row)[: len(header)] for row in rows))
+
+
+def _append(file: io.BufferedRandom, lines: bytes) -> None:
+    whole = file.tell()
+    try:
+        file.write(lines)
+        file.flush()
+    except OSError:  # a full disk must not leave some of a photo's rows
+        file.raw.truncate(whole)
+        raise
 
 
 def _cells(row: Row) -> list:
@@ -62,13 +76,3 @@ def _rows(table: Path) -> Iterator[list[str]]:
     with table.open(encoding="utf-8", newline="") as file:
         next(rows := csv.reader(file))
         yield from rows
-
-
-def _protect(out: Path) -> None:
-    """Refuse to write over the user's own files."""
-    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
-    if out.is_file() and out.stat().st_size:
-        with out.open("rb") as file:
-            if not file.readline(100).startswith(",".join(Row._fields[:4]).encode()):
-                raise InputError(f"{out} is not a table of grades. Give --out another name.")

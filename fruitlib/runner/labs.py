@@ -17,9 +17,9 @@ from nbformat import NotebookNode
 
 from fruitlib.errors import BuildError
 from fruitlib.files import PACKAGE, SOURCES, replacing
+from fruitlib.outputs import Output, claim_folder
 from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.runner.pages import Page, execute_all
-from fruitlib.runner.workspace import claim
 
 BLANK = "    raise NotImplementedError  # replace this line with your code"
 INSTRUCTIONS = """\
@@ -104,7 +104,9 @@ def faults(script: Path, solution: NotebookNode, student: NotebookNode) -> list[
 
 def build(out: Path) -> Path:
     """Prove every lab, and return the folder of hand-outs. On failure the last good ones stay."""
-    with claim(out, "book") as work:
+    with claim_folder(out, "book") as work:
+        output = Output(out / "labs", ["student.zip", "teacher.zip"])
+        output.check()
         stage, checks = work / "labs", tuple((PACKAGE / "labs").glob("*.py"))
         solutions = [Page(script, script.stem, {}, checks) for script in scripts()]
         # What is executed is the very file that is handed out.
@@ -131,10 +133,10 @@ def build(out: Path) -> Path:
             "fails each with a hint, and nothing leaks."
         )
         guide = (SOURCES / "book" / "teaching.md").read_text(encoding="utf-8")
-        with replacing(out / "labs") as draft:
-            draft.mkdir()
-            _pack(draft / "student.zip", blank)
-            _pack(draft / "teacher.zip", solved | {"teaching.md": guide})
+        (draft := work / "hand-outs").mkdir(exist_ok=True)
+        _pack(draft / "student.zip", blank)
+        _pack(draft / "teacher.zip", solved | {"teaching.md": guide})
+        output.publish(draft)
     return out / "labs"
 
 

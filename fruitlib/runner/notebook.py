@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -23,7 +23,14 @@ from fruitlib.studies import STUDIES
 
 NOTEBOOKS = SOURCES / "notebooks"
 # The libraries whose version can change a result.
-NUMERICAL = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "matplotlib")
+NUMERICAL = (
+    "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "matplotlib", "faster-coco-eval",
+    "pillow", "pillow-heif", "tifffile", "imagecodecs", "spectral", "chardet", "openpyxl",
+    "opencv-python", "opencv-python-headless",
+    "opencv-contrib-python", "opencv-contrib-python-headless",
+    "tensorflow", "tensorflow-cpu", "tensorflow-metal", "keras",
+    "onnx", "onnxruntime", "onnxruntime-gpu", "skl2onnx", "tf2onnx",
+)  # fmt: skip
 
 
 def declared(script: Path) -> dict[str, Any]:
@@ -47,7 +54,8 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
         if path.suffix in (".py", ".pyi", ".csv")
         and not {*path.relative_to(PACKAGE).with_suffix("").parts} & unused
     ]
-    return digest([values, [version(name) for name in NUMERICAL]], [script, *library, *reads])
+    versions = {name: [own.version for own in distributions(name=name)][:1] for name in NUMERICAL}
+    return digest([values, versions, sys.version_info[:2]], [script, *library, *reads])
 
 
 def execute(

@@ -1,6 +1,8 @@
 """Grades for new photos and scans. This imports nothing that only training needs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby, islice, tee
@@ -9,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fruitlib.data.envi_files import find_cubes
-from fruitlib.data.images import Photo, find_images, read_image
+from fruitlib.data.images import Photo, read_image
 from fruitlib.errors import InputError, UsageError
-from fruitlib.files import stamp
+from fruitlib.files import digest, stamp
 from fruitlib.imaging import drawable, jpeg, label_boxes, mark
 from fruitlib.model import Finding, Model, least_sound, load_model, model_folder
+from fruitlib.outputs import locked, write_drawing
+from fruitlib.runner.inputs import find_inputs, passed_over
 from fruitlib.spread import attempts
 
 
@@ -58,6 +61,7 @@ def predict(
         as it is ready. A file that cannot be graded gives a row with an `error`.
     """
     job = Job.of(run, inputs, method, min_score, by_folder, draw)
+    job.note_other_files()
     return (row for rows in job.results(scheduler) for row in rows)
 
 
@@ -80,7 +84,8 @@ class Grading:
             findings.append(found := model.method.examine(photo))
             if self.draw:  # numbered, since photos in different folders can share a name
                 drawing = self.draw / f"{number:0{self.digits}} {path.stem}.jpg"
-                drawing.write_bytes(jpeg(picture(photo, found, model.classes)))
+                subject = digest(stamp([path]), [path])  # a scan's header alone may not differ
+                write_drawing(drawing, jpeg(picture(photo, found, model.classes)), subject)
             findings[-1] = Finding(found.scores, boxes=found.boxes)
         return join_views(findings, model) if findings[1:] else findings[0]
 
@@ -110,9 +115,14 @@ class Job:
         folder, paths = model_folder(run).absolute(), list(dict.fromkeys(map(Path, inputs)))
         drawings = Path(draw).absolute() if draw else None
         grading = Grading(folder, stamp(folder.glob("*")), method, min_score, drawings, 0)
-        study = grading.model().study
+        study, classes = grading.model().study, grading.model().classes
         if by_folder and study.detects:
             raise UsageError("This model finds several fruit in a photo. Leave out --by-folder.")
+        if by_folder and grading.model().sound is None:
+            raise UsageError(
+                "--by-folder lets the least sound view decide, but this model knows no sound "
+                f"class. Run again with `-p sound NAME`, naming one of {', '.join(classes)}."
+            )
         if min_score is not None and not (study.detects and 0 <= min_score <= 1):
             raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
         if by_folder:  # the views of a folder must follow each other
@@ -122,10 +132,16 @@ class Job:
         for _, views in job.units():
             count, files = count + 1, files + len(views)
         if not count:
+            job.note_other_files()
             raise InputError(f"Nothing to grade in {', '.join(map(str, paths))}.")
         if drawings:
-            _make_apart(drawings, paths)
+            _require_apart(drawings, paths)
         return replace(job, grading=replace(grading, digits=len(str(files))), count=count)
+
+    @property
+    def cubes(self) -> bool:
+        """Whether it grades scans, and not photos."""
+        return self.grading.model().study.cubes
 
     @property
     def boxed(self) -> bool:
@@ -135,13 +151,25 @@ class Job:
 
     def units(self) -> Iterator[tuple[Path, list[tuple[int, Path]]]]:
         """What gets rows of its own, a file or a folder, each with its numbered files."""
-        find = find_cubes if self.grading.model().study.cubes else find_images
-        files = (file for own in self.inputs for file in (find(own) if own.is_dir() else [own]))
+        files = find_inputs(self.inputs, self.cubes, self.by_folder)
         runs = groupby(enumerate(files, 1), lambda f: f[1].parent if self.by_folder else f[1])
         return ((name, [(number, file.absolute()) for number, file in own]) for name, own in runs)
 
-    def results(self, scheduler: str | None, skip: int = 0) -> Iterator[list[Row]]:
+    def note_other_files(self, ignore: Collection[Path] = ()) -> None:
+        """Count on stderr the files in its folders that get no row."""
+        others = [f.name for f in passed_over(self.inputs, self.cubes) if f.resolve() not in ignore]
+        if others:
+            kind = "no part of a scan" if self.cubes else "no photos"
+            names = ", ".join(others[:3]) + (" and others" if others[3:] else "")
+            print(f"Passed over {len(others)} file(s) that are {kind}: {names}.", file=sys.stderr)
+
+    def results(self, scheduler: str | None, skip: int = 0) -> Generator[list[Row], None, None]:
         """The rows of each unit after the first `skip`."""
+        draw = self.grading.draw
+        with locked(draw, draw / ".fruitlib-lock") if draw else nullcontext():
+            yield from self._results(scheduler, skip)
+
+    def _results(self, scheduler: str | None, skip: int) -> Iterator[list[Row]]:
         classes, boxed = self.grading.model().classes, self.boxed
         ahead, behind = tee(islice(self.units(), skip, None))
         findings = attempts(self.grading, (views for _, views in ahead), scheduler)
@@ -161,14 +189,12 @@ class Job:
 def join_views(views: Sequence[Finding], model: Model) -> Finding:
     """One finding for the views of a fruit, unless one of them holds several fruit.
 
-    A defect may show in one view only, so the view that looks least sound decides. Without a sound
-    class the scores are averaged.
+    A defect may show in one view only, so the view that looks least sound decides.
     """
     scores = np.vstack([view.scores for view in views])
     if len(scores) > len(views):
         return Finding(scores)
-    if model.sound is None:
-        return Finding(scores.mean(axis=0, keepdims=True))
+    assert model.sound is not None  # `Job.of` has refused any other
     return Finding(least_sound(scores, model.classes.index(model.sound))[None])
 
 
@@ -183,10 +209,9 @@ def picture(path: Photo, found: Finding, classes: Sequence[str]) -> np.ndarray:
     return label_boxes(photo, boxes, kinds, texts)
 
 
-def _make_apart(draw: Path, inputs: Sequence[Path]) -> None:
-    """Make the folder for drawings, but never among the user's own photos."""
+def _require_apart(draw: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a folder for drawings among the user's own photos."""
     folders = [path.resolve() for path in inputs if path.is_dir()]
     beside = {path.resolve().parent for path in inputs if not path.is_dir()}
     if draw.resolve() in beside or any(map(draw.resolve().is_relative_to, folders)):
         raise InputError(f"{draw} is among the photos. Give --draw a folder outside them.")
-    draw.mkdir(parents=True, exist_ok=True)

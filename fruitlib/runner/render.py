@@ -15,7 +15,8 @@ import yaml
 from nbformat import NotebookNode
 
 from fruitlib.errors import BuildError, InputError
-from fruitlib.files import PACKAGE, SOURCES, digest, remove, replacing
+from fruitlib.files import PACKAGE, SOURCES, digest, remove
+from fruitlib.outputs import Output
 from fruitlib.runner import labs
 from fruitlib.runner.notebook import declared
 from fruitlib.runner.pages import Page
@@ -124,7 +125,8 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     # The reference comes from fruitlib's docstrings, and the look from the installed theme.
     files = [*filter(Path.is_file, source.rglob("*")), *PACKAGE.rglob("*.py")]
     key = digest(sorted(f"{one.name} {one.version}" for one in distributions()), files)
-    if (html / f".{key}").exists():
+    output = Output(html, ["index.html"])
+    if (html / f".{key}").exists() and output.whole:
         return
     print("Rendering", flush=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
@@ -135,5 +137,4 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     if done.returncode:
         raise BuildError(f"{done.stdout}{done.stderr}\nJupyter Book could not render {source}.")
     (source / "_build" / "html" / f".{key}").touch()
-    with replacing(html) as draft:
-        (source / "_build" / "html").rename(draft)
+    output.publish(source / "_build" / "html")

@@ -16,14 +16,14 @@ from fruitlib import parameters
 from fruitlib.data import PUBLIC, Dataset, load
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import read_json, remove, write_json
+from fruitlib.outputs import WORK, Output, claim_folder
 from fruitlib.report.html import document
 from fruitlib.report.results import RESULTS_FORMAT, take_results
 from fruitlib.runner.notebook import NOTEBOOKS, declared, execute, fingerprint
-from fruitlib.runner.workspace import claim
 from fruitlib.studies import SIMULATED, STUDIES
 
 # results.json is last: a folder that has it is whole.
-PRODUCTS = ("model", "experiment.ipynb", "report.html", "results.json")
+PRODUCTS = ("model/model.json", "experiment.ipynb", "report.html", "results.json")
 
 
 def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
@@ -37,28 +37,36 @@ def run(study: str, data: str, out: Path, settings: Mapping[str, Any]) -> dict:
             f"'{data}' is both a built-in set and a path here. Write ./{data} for the path, "
             "or run from another folder for the built-in set."
         )
+    source = Path(data).expanduser().resolve()
+    if not built_in and out.resolve().is_relative_to(source):
+        raise InputError(f"{out} is within the data. Give --out a folder outside {data}.")
     dataset = load(
         data, values["budget"], values["seed"], STUDIES[study].cubes, STUDIES[study].detects
     )
     with _explained(dataset):
         STUDIES[study].vet(dataset, values["seed"])
-    values |= {"data": data if built_in else str(Path(data).expanduser().resolve())}
-    key = fingerprint(script, values | {"content": dataset.digest()})
+    values |= {"data": data if built_in else str(source)}
+    key = fingerprint(script, values | {"content": dataset.digest()}, [Path(__file__)])
 
-    with claim(out, "run") as work:
-        done = out / "results.json"
-        if all((out / name).exists() for name in PRODUCTS) and read_json(done).get("key") == key:
-            return read_json(done)
+    with claim_folder(out, "run", PRODUCTS) as work:
+        output = Output(out, PRODUCTS, work / "hashes.json")
+        output.check()
+        if output.whole and (earlier := read_json(out / "results.json"))["key"] == key:
+            return earlier
+        model, draft = work / "model", work / "draft"
+        remove(model)  # what an interrupted run left
+        remove(draft)
         with _explained(dataset):
-            notebook = execute(script, values | {"model_folder": "model"}, work)
+            notebook = execute(script, values | {"model_folder": model.name}, work)
         results = {"format": RESULTS_FORMAT, "study": study, "key": key, **take_results(notebook)}
-        nbformat.write(notebook, work / "experiment.ipynb")
-        (work / "report.html").write_text(report(notebook, study, out), encoding="utf-8")
-        write_json(work / "results.json", results)
-        for name in reversed(PRODUCTS):
-            remove(out / name)
-        for name in PRODUCTS:
-            (work / name).replace(out / name)
+        remove(model / f"{WORK}model")  # the run's own hashes cover the model
+        draft.mkdir()
+        model.rename(draft / "model")
+        nbformat.write(notebook, draft / "experiment.ipynb")
+        (draft / "report.html").write_text(report(notebook, study, out), encoding="utf-8")
+        write_json(draft / "results.json", results)
+        output.publish(draft)
+        remove(draft)
     return results
 
 

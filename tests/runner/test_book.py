@@ -73,8 +73,10 @@ def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsy
 
     assert build() == (0, 2, "41", "")
     assert build() == (0, 0, "41", "")
+    (domain := tmp_path / "_build/html/CNAME").write_text("mine")
     step.write_text(KERNEL + STEP.replace("41", "42"))
     assert build() == (0, 2, "42", "")
+    assert domain.read_text() == "mine"
 
     step.write_text(KERNEL + STEP + "\n# %%\nshare = 1 / 0\n")
     status, _, answer, message = build()
@@ -85,11 +87,28 @@ def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsy
     status, _, answer, message = build()
     assert (status, answer, "nowhere" in message) == (1, "42", True)
 
+    step.write_text(KERNEL + STEP)
+    (tmp_path / "_build/html/index.html").write_text("mine")
+    status, ran, answer, message = build()
+    assert (status, ran, answer, "index.html has been changed" in message) == (1, 0, "42", True)
+
 
 def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):
     assert main(["book", "--out", "notebooks"]) == 1
     assert "holds other things" in capsys.readouterr().err
     assert [path.name for path in (tmp_path / "notebooks").iterdir()] == ["walnut"]
+
+
+def test_the_ablations_notebook_is_replaced_only_while_unchanged(step, tmp_path, monkeypatch):
+    (tmp_path / "notebooks/blueberry").mkdir()
+    shutil.copy(step, tmp_path / "notebooks/blueberry/ablation.py")
+    monkeypatch.setattr(book, "fetch", str)
+    monkeypatch.setattr(recording, "settle", lambda *_: None)
+    assert main(["ablation"]) == main(["ablation"]) == 0
+    notebook = tmp_path / "_build/ablation.ipynb"
+    assert json.loads(notebook.read_text())["metadata"]["fruitlib"]["results"] == {"answer": 41}
+    notebook.write_text("mine")
+    assert (main(["ablation"]), notebook.read_text()) == (1, "mine")
 
 
 def test_says_how_a_rerun_differs_from_the_record(tmp_path, monkeypatch):

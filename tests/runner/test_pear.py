@@ -61,3 +61,12 @@ def test_a_scan_without_references_fails_alone(trained, tmp_path, envi):
     status, rows = predict(trained, tmp_path / "new", tmp_path / "a.csv")
     assert (status, [row["label"] for row in rows]) == (1, ["", "sound"])
     assert "no white reference" in rows[0]["error"]
+
+
+def test_a_scan_is_graded_once_and_only_strange_files_are_counted(trained, tmp_path, envi, capsys):
+    folder = capture(envi, tmp_path / "new", scan(8, "sound", pears=1))
+    (folder / "capture/lost its header.raw").touch()
+    words = [trained, folder / "capture/new.raw", folder, "--out", tmp_path / "a.csv"]
+    assert main(["predict", *map(str, words)]) == 0
+    assert len((tmp_path / "a.csv").read_text().splitlines()) == 2
+    assert "1 file(s) that are no part of a scan: lost its header.raw." in capsys.readouterr().err

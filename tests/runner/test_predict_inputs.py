@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import socket
 
 import cv2
@@ -10,7 +11,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from fruitlib import InputError, predict, spread
-from fruitlib.data import load
+from fruitlib.data import load, read_image
 from fruitlib.model import Classifier, save_model
 from fruitlib.runner import grades
 from fruitlib.runner.cli import main
@@ -23,12 +24,12 @@ def disc(level, shape=(90, 120), dtype="u1"):
     return cv2.circle(image, (shape[1] // 2, shape[0] // 2), shape[0] // 3, [level] * 3, -1)
 
 
-def learn(data, out):
+def learn(data, out, sound=None):
     """A model that knows each of a data set's photos by heart."""
     X = np.array([PixelView(*read_nut(photo)).summary for photo in data.table.photo])
     classes, y = np.unique(data.table.label, return_inverse=True)
     method = Inspector("better", Classifier.fit(KNeighborsClassifier(1), X, y, len(classes)))
-    save_model(out, "walnut", {"better": method}, "better", list(classes), None, data.bits)
+    save_model(out, "walnut", {"better": method}, "better", list(classes), sound, data.bits)
     return out
 
 
@@ -80,6 +81,79 @@ def test_a_full_disk_leaves_no_table_and_the_same_command_finishes(model, tmp_pa
     assert not (tmp_path / "a.csv").exists()
     assert main([*words, str(tmp_path / "a.csv")]) == main([*words, str(tmp_path / "b.csv")]) == 0
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+
+
+def fruitlib(*words):
+    return main(["predict", *map(str, words)])
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize(("old", "new"), [(",NA,", ",10,"), ("\r\n", ",checked\r\n")])
+def test_a_corrected_or_extended_table_is_never_replaced(model, tmp_path, capsys, old, new):
+    table = tmp_path / "out/a.csv"
+    assert fruitlib(model, tmp_path / "in/0", "--out", table) == 0
+    assert fruitlib(model, tmp_path / "in", "--out", table) == 0
+    table.write_bytes(table.read_bytes().replace(old.encode(), new.encode()))
+    before = contents(table.parent)
+    assert fruitlib(model, tmp_path / "in", "--out", table, "--draw", tmp_path / "drawn") == 1
+    assert "a.csv has been changed" in capsys.readouterr().err
+    assert contents(table.parent) == before
+    assert not (tmp_path / "drawn").exists()
+
+
+def test_a_drawing_gives_way_only_to_a_new_one_of_the_same_photo(model, tmp_path, save):
+    photo, drawn = save(tmp_path / "card/IMG_1.png", disc(70)), tmp_path / "drawn"
+    list(predict(model, photo, draw=drawn))
+    monday = contents(drawn)
+    save(photo, disc(230))
+    for _ in range(2):
+        list(predict(model, photo, draw=drawn))
+        assert contents(drawn).keys() - monday.keys() == {"1 IMG_1 (2).jpg"}
+    assert contents(drawn)["1 IMG_1.jpg"] == monday["1 IMG_1.jpg"]
+    assert read_image(drawn / "1 IMG_1 (2).jpg").max() > 200
+
+
+def test_a_second_writer_of_a_table_or_of_drawings_is_refused(model, tmp_path, monkeypatch):
+    words, cells, second = [model, tmp_path / "in", "--out"], grades._cells, []
+
+    def meanwhile(row):
+        monkeypatch.setattr(grades, "_cells", cells)
+        second.append(fruitlib(*words, tmp_path / "a.csv"))
+        second.append(fruitlib(*words, tmp_path / "b.csv", "--draw", tmp_path / "drawn"))
+        return cells(row)
+
+    monkeypatch.setattr(grades, "_cells", meanwhile)
+    assert fruitlib(*words, tmp_path / "a.csv", "--draw", tmp_path / "drawn") == 0
+    assert second == [1, 1]
+    assert len((tmp_path / "a.csv").read_text().splitlines()) == 1 + len(NAMES)
+
+
+def test_views_are_refused_without_a_sound_class(model, tmp_path, capsys):
+    assert fruitlib(model, tmp_path / "in", "--by-folder", "--out", tmp_path / "a.csv") == 2
+    assert "-p sound NAME" in capsys.readouterr().err
+
+
+def test_a_view_that_is_linked_into_two_folders_counts_in_both(model, tmp_path):
+    model = learn(load(tmp_path / "in"), model, sound="0")
+    for fruit in ("a", "b"):
+        shutil.copytree(tmp_path / "in/0", tmp_path / "new" / fruit)
+        (tmp_path / "new" / fruit / "z.png").symlink_to(tmp_path / "in/NA/a.png")
+    assert [row.label for row in predict(model, tmp_path / "new", by_folder=True)] == ["NA", "NA"]
+
+
+def test_each_file_is_graded_once_or_counted(model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(photos := tmp_path / "in")
+    (photos / "NA/link.png").symlink_to(photos / "0/a.png")
+    for name in ("0/b.CR2", "notes.txt"):
+        (photos / name).write_text("something else")
+    for _ in range(2):  # the table itself is not counted
+        assert fruitlib(model, "0", photos, "1/a.png", "--out", "a.csv") == 0
+        said = capsys.readouterr().err
+        assert said == "Passed over 2 file(s) that are no photos: b.CR2, notes.txt.\n"
+    assert len((photos / "a.csv").read_text().splitlines()) == 1 + len(NAMES)
 
 
 def test_a_pickle_in_a_model_is_not_run(tmp_path, model):

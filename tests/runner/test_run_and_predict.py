@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,8 +17,10 @@ import pytest
 from fruitlib import predict
 from fruitlib.data import read_image
 from fruitlib.data.formats.labelme import write_outlines
-from fruitlib.files import SOURCES, as_text, read_json
+from fruitlib.files import SOURCES, as_text, read_json, remove
 from fruitlib.model import Finding, Model
+from fruitlib.outputs import claim_folder
+from fruitlib.report.results import MIME
 from fruitlib.runner import run as runner
 from fruitlib.runner.cli import main
 from fruitlib.runner.predict import Job, join_views
@@ -155,11 +158,10 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize(("sound", "expected"), [("good", [0.7, 0.3]), (None, [0.3, 0.7])])
-def test_one_damaged_view_decides_a_folder(sound, expected):
+def test_one_damaged_view_decides_a_folder():
     views = [Finding(np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
-    joined = join_views(views, Model(None, None, ["crack", "good"], sound))
-    assert joined.scores[0] == pytest.approx(expected)
+    joined = join_views(views, Model(None, None, ["crack", "good"], "good"))
+    assert joined.scores[0] == pytest.approx([0.7, 0.3])
 
 
 def test_formulas_become_text_and_numbers_stay():
@@ -219,22 +221,108 @@ def test_a_killed_run_leaves_no_result_and_the_same_command_finishes(photos, tmp
     assert next(predict(tmp_path, photos / "good/0.jpg")).label == "good"
 
 
-@pytest.mark.parametrize("step", range(4))
-def test_a_run_stopped_while_it_moves_its_products_has_no_results(
-    trained, photos, tmp_path, monkeypatch, step
-):
-    out, replace = shutil.copytree(trained, tmp_path / "out"), Path.replace
-    shutil.copytree(trained / "model", out / ".fruitlib-run/model")
-    monkeypatch.setattr(runner, "execute", lambda *_: nbformat.read(out / "experiment.ipynb", 4))
+@pytest.fixture
+def copied(trained, tmp_path, monkeypatch):
+    """A copy of the run, in which training only fetches the first run's notebook and model."""
 
-    def stopping(path, target):
-        if target == out / runner.PRODUCTS[step]:
-            raise KeyboardInterrupt
-        return replace(path, target)
+    def execute(script, values, folder):
+        shutil.copytree(trained / "model", folder / "model")
+        notebook = nbformat.read(trained / "experiment.ipynb", 4)
+        shown = nbformat.v4.new_output("display_data", {MIME: {"summary": str(values["seed"])}})
+        notebook.cells.append(nbformat.v4.new_code_cell(outputs=[shown]))
+        return notebook
 
-    monkeypatch.setattr(Path, "replace", stopping)
-    assert run(photos, out, "--seed", "1") == 1
-    assert {path.name for path in out.iterdir()} == {".fruitlib-run", *runner.PRODUCTS[:step]}
+    monkeypatch.setattr(runner, "execute", execute)
+    return shutil.copytree(trained, tmp_path / "out")
+
+
+def seed_of(out):
+    return read_json(out / "results.json")["summary"]
+
+
+def test_a_rerun_keeps_added_files_and_needs_no_cache(copied, photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("FRUITLIB_CACHE", str(tmp_path / "new cache"))
+    added = [copied / "notes.txt", copied / "model/camera.txt"]
+    for file in added:
+        file.write_text("mine")
+    assert (run(photos, copied, "--seed", 1), seed_of(copied)) == (0, "1")
+    assert [file.read_text() for file in added] == ["mine", "mine"]
+
+
+@pytest.mark.parametrize("name", [*runner.PRODUCTS, "model/better-grader.onnx"])
+def test_a_changed_file_is_refused_before_training(copied, photos, monkeypatch, capsys, name):
+    monkeypatch.delattr(runner, "execute")
+    (copied / name).write_text("mine")
+    assert run(photos, copied, "--seed", 1) == 1
+    assert f"{copied / name} has been changed" in capsys.readouterr().err
+    assert (copied / name).read_text() == "mine"
+
+
+def test_a_change_during_training_loses_neither_side(copied, photos, monkeypatch, capsys):
+    execute = runner.execute
+
+    def editing(*arguments):
+        (copied / "report.html").write_text("mine")
+        return execute(*arguments)
+
+    monkeypatch.setattr(runner, "execute", editing)
+    assert run(photos, copied, "--seed", 1) == 1
+    assert str(copied / "new result") in capsys.readouterr().err
+    assert (copied / "report.html").read_text() == "mine"
+    assert seed_of(copied / "new result") == "1"
+    assert next(predict(copied / "new result", photos / "good/0.jpg")).label == "good"
+
+
+@pytest.mark.parametrize("absent", [".fruitlib-run/hashes.json", ".fruitlib-run"])
+def test_a_run_without_hashes_is_replaced_and_kept(copied, photos, capsys, absent):
+    remove(copied / absent)
+    for name in ("report.html", "model/camera.txt"):
+        (copied / name).write_text("mine")
+    for seed in "12":
+        assert (run(photos, copied, "--seed", seed), seed_of(copied)) == (0, seed)
+    [kept] = re.findall("it is kept in (.*)", capsys.readouterr().err)
+    assert Path(kept, "report.html").read_text() == "mine"
+    assert (copied / "model/camera.txt").read_text() == "mine"
+
+
+def test_a_run_that_lacks_a_file_is_made_again(copied, photos):
+    (copied / "model/better-grader.onnx").unlink()
+    assert run(photos, copied) == 0
+    assert next(predict(copied, photos / "good/0.jpg")).label == "good"
+
+
+def test_changed_data_or_a_new_library_is_never_answered_from_before(copied, photos, tmp_path):
+    data, keys = shutil.copytree(photos, tmp_path / "in"), []
+
+    def rerun():
+        assert run(data, copied) == 0
+        keys.append(read_json(copied / "results.json")["key"])
+
+    rerun()
+    (data / "good/7.jpg").unlink()
+    rerun()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("tensorflow", "tensorflow_cpu", "keras", "opencv_python", "onnxruntime"):
+            (found := tmp_path / name / f"{name}-99.dist-info").mkdir(parents=True)
+            (found / "METADATA").write_text(f"Name: {name}\nVersion: 99\n")
+            patch.syspath_prepend(found.parent)
+            rerun()
+    assert len(set(keys)) == 7
+
+
+def test_a_second_run_into_one_folder_is_refused(copied, photos, capsys):
+    with claim_folder(copied, "run"):
+        assert run(photos, copied, "--seed", 1) == 1
+    assert "Another command is writing" in capsys.readouterr().err
+
+
+def test_two_data_sets_and_a_folder_within_the_data_are_refused(photos, tmp_path, capsys):
+    assert run(photos, tmp_path / "out", "--data", "simulated-walnut") == 2
+    assert "--data is given more than once" in capsys.readouterr().err
+    assert run(photos, photos / "out") == 1
+    assert "within the data" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+    assert not (photos / "out").exists()
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask warns of the worker that it loses
