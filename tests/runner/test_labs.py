@@ -223,6 +223,9 @@ def test_build_packs_a_good_lab_and_keeps_it_when_the_lab_breaks(tmp_path, monke
     for fault in ("solution fails corners", "should fail corners", "skips a cell", "gives away"):
         assert fault in found
 
+    (folder / "marks.csv").write_text("mine")
+    assert (labs.build(tmp_path / "out") / "marks.csv").read_text() == "mine"
+
     packed = (folder / "teacher.zip").read_bytes()
     write(tmp_path, TINY.replace("shape[::-1]", "shape"))
     capsys.readouterr()
