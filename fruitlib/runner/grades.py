@@ -40,25 +40,25 @@ def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int
 def _complete(partial: Path, job: Job, scheduler: str | None) -> None:
     """Add the rows that an unfinished table lacks."""
     header = Row._fields[: 8 if job.boxed else 4]
-    with partial.open("a+b") as file:
+    with partial.open("a+b", buffering=0) as file:
         file.seek(max(0, file.tell() - 2))
         if file.read() != b"\r\n":  # new, or cut short
             file.truncate(0)
-            file.write(_lines([header]))
-            file.flush()
+            _append(file, _lines([header]))
         done = sum(1 for _ in groupby(cells[0] for cells in _rows(partial)))
         with closing(job.results(scheduler, done)) as results:
             for rows in tqdm(results, None, job.count, initial=done, delay=1, disable=None):
                 _append(file, _lines(_cells(row)[: len(header)] for row in rows))
 
 
-def _append(file: io.BufferedRandom, lines: bytes) -> None:
-    whole = file.tell()
+def _append(file: io.FileIO, lines: bytes) -> None:
+    """Write all of a photo's rows or, on a full disk, none. A buffer would write some later."""
+    whole = file.seek(0, io.SEEK_END)
     try:
-        file.write(lines)
-        file.flush()
-    except OSError:  # a full disk must not leave some of a photo's rows
-        file.raw.truncate(whole)
+        while lines:
+            lines = lines[file.write(lines) :]
+    except OSError:
+        file.truncate(whole)
         raise
 
 

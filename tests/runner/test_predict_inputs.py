@@ -1,9 +1,10 @@
 """`predict` on awkward input, with small models that are made without a run."""
 
-import errno
 import json
 import shutil
 import socket
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -67,18 +68,18 @@ def test_a_model_keeps_its_scale_for_deep_files(tmp_path):
     assert next(predict(model, tmp_path / "in/dark")).label == "bright"
 
 
-def test_a_full_disk_leaves_no_table_and_the_same_command_finishes(model, tmp_path, monkeypatch):
-    words, cells = ["predict", str(model), str(tmp_path / "in"), "--out"], grades._cells
-
-    def filling(row):
-        if row.label == "NA":
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return cells(row)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(grades, "_cells", filling)
-        assert main([*words, str(tmp_path / "a.csv")]) == 1
-    assert not (tmp_path / "a.csv").exists()
+def test_a_full_disk_leaves_whole_rows_and_the_same_command_finishes(model, tmp_path):
+    pytest.importorskip("resource")
+    words = ["predict", str(model), str(tmp_path / "in"), "--out"]
+    room = 3 * len(str(tmp_path)) + 60  # for the header and two rows, but not a third
+    code = (
+        f"from resource import *; setrlimit(RLIMIT_FSIZE, ({room}, {room})); "
+        "from fruitlib.runner.cli import main; assert main() == 1"
+    )
+    subprocess.run([sys.executable, "-B", "-c", code, *words, tmp_path / "a.csv"], check=True)
+    [partial] = tmp_path.glob("a.csv*")
+    assert partial.suffix == ".partial"
+    assert [line.endswith(b"\r\n") for line in partial.read_bytes().splitlines(True)] == [True] * 3
     assert main([*words, str(tmp_path / "a.csv")]) == main([*words, str(tmp_path / "b.csv")]) == 0
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
 
