@@ -148,12 +148,13 @@ def test_a_view_that_is_linked_into_two_folders_counts_in_both(model, tmp_path):
 def test_each_file_is_graded_once_or_counted(model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(photos := tmp_path / "in")
     (photos / "NA/link.png").symlink_to(photos / "0/a.png")
+    shutil.copy(photos / "0/a.png", photos / "0/a_mask.png")
     for name in ("0/b.CR2", "notes.txt"):
         (photos / name).write_text("something else")
     for _ in range(2):  # the table itself is not counted
         assert fruitlib(model, "0", photos, "1/a.png", "--out", "a.csv") == 0
         said = capsys.readouterr().err
-        assert said == "Passed over 2 file(s) that are no photos: b.CR2, notes.txt.\n"
+        assert said == "Passed over 3 file(s) that are no photos: a_mask.png, b.CR2, notes.txt.\n"
     assert len((photos / "a.csv").read_text().splitlines()) == 1 + len(NAMES)
 
 
