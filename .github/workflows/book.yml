@@ -24,13 +24,13 @@ jobs:
           python-version: "3.11"
           cache: pip
       - name: Keep the pretrained weights
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/huggingface
           key: weights-${{ hashFiles('fruitlib/pretrained/weights.py') }}
       - name: Lint, build the quick edition, and test
         run: .ci/run
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: quick-edition
           path: _build/html
@@ -50,7 +50,7 @@ jobs:
           cache: pip
       - name: Resume from the last run
         id: last
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: |
             _build
@@ -63,7 +63,7 @@ jobs:
         timeout-minutes: 270 # leaves time to save what is done
       - name: Save what is done
         if: ${{ !cancelled() }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: |
             _build
@@ -73,12 +73,12 @@ jobs:
       - name: Test its pages
         run: .venv/bin/pytest tests/test_built_book.py tests/test_browser.py
       - name: Offer it as a zip file
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: full-edition
           path: _build/html
           if-no-files-found: error
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -94,4 +94,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
