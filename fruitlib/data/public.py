@@ -2,16 +2,14 @@
 
 import csv
 import os
-import shutil
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from fruitlib.errors import InputError
-from fruitlib.files import cache_folder
+from fruitlib.files import cache_folder, file_digest
 
-HOST = "https://raw.githubusercontent.com"
+HOST, ARCHIVES = "https://raw.githubusercontent.com", "https://github.com"
+FEW = 20  # so few files are asked for singly, since an archive holds the whole repository
 INDEXES = Path(__file__).parent / "indexes"
 
 
@@ -72,34 +70,45 @@ def fetch(name: str) -> Path:
     ``FRUITLIB_MIRROR`` names a folder or an address to use in place of the publisher's. It holds
     a folder for each set.
     """
-    with warnings.catch_warnings(action="ignore"):  # in Jupyter it asks for ipywidgets
-        import pooch
-    from joblib import Parallel, delayed
-    from tqdm import tqdm
+    from filelock import FileLock
 
-    pooch.get_logger().setLevel("ERROR")
-    source, files, folder = PUBLIC[name], hashes(name), cache_folder() / name
-    mirror = os.environ.get("FRUITLIB_MIRROR", "").rstrip("/")
-    base = f"{mirror}/{name}" if mirror else f"{HOST}/{source.repository}/{source.commit}"
-    remote = base.startswith(("http://", "https://"))
-    urls = {path: f"{base}/{quote(path) if remote else path}" for path in files}
-    store = pooch.Pooch(folder, base, files, urls, retry_if_failed=2)
-
-    def get(path: str) -> None:
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            store.fetch(path, downloader=None if remote else _copy)
-        except (OSError, ValueError) as error:
-            cause = "its hash is wrong" if "hash" in str(error) else type(error).__name__
-            raise InputError(
-                f"Could not fetch {urls[path]} ({cause}). "
-                f"Set FRUITLIB_MIRROR to a folder or an address that holds {name}/."
-            ) from error
-
-    jobs = Parallel(8, prefer="threads", return_as="generator")(map(delayed(get), files))
-    list(tqdm(jobs, name, len(files), leave=False, unit="file", delay=1, disable=None))
+    folder = cache_folder() / name
+    if _missing(name):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):  # notebooks that run side by side ask for the same set
+            _download(name)
     return folder
 
 
-def _copy(source: str, target: str, _store: object) -> None:
-    shutil.copyfile(Path(source).expanduser(), target)
+def _missing(name: str) -> dict[str, str]:
+    """The `hashes` of the files that the cache lacks, or has with other content."""
+    folder = cache_folder() / name
+    return {
+        path: sha256
+        for path, sha256 in hashes(name).items()
+        if not (folder / path).is_file() or file_digest(folder / path) != sha256
+    }
+
+
+def _download(name: str) -> None:
+    from fruitlib.data.download import Download, DownloadError
+
+    source = PUBLIC[name]
+    mirror = os.environ.get("FRUITLIB_MIRROR", "")
+    try:
+        with Download(cache_folder() / name, _missing(name)) as download:
+            if mirror.startswith(("http://", "https://")):
+                download.from_address(f"{mirror.rstrip('/')}/{name}")
+            elif mirror:
+                download.from_folder(Path(mirror).expanduser() / name)
+            else:
+                if len(download.missing) > FEW:
+                    archive = f"{ARCHIVES}/{source.repository}/archive/{source.commit}.tar.gz"
+                    download.from_archive(archive)
+                download.from_address(f"{HOST}/{source.repository}/{source.commit}")
+    except DownloadError as error:
+        setting = f"it is now {mirror}" if mirror else "it is not set now"
+        raise InputError(
+            f"Could not fetch {error}. Try again later, or set FRUITLIB_MIRROR to a folder or an "
+            f"address that holds {name}/ ({setting})."
+        ) from error

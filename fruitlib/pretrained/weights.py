@@ -33,15 +33,22 @@ def fetch_weights(name: str) -> Path:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     source = WEIGHTS[name]
     with warnings.catch_warnings(action="ignore"):  # in Jupyter it asks for ipywidgets
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
         try:
             return Path(hf_hub_download(source.repository, FILE, revision=source.commit))
         except Exception as error:  # the hub's and its HTTP library's share no narrower class
             raise InputError(
-                f"Could not get the weights {source.repository} from huggingface.co "
-                f"({type(error).__name__}). Run `fruitlib fetch {name}` while online."
+                f"Could not get the weights {source.repository} from {constants.ENDPOINT} "
+                f"({_cause(error)}). Run `fruitlib fetch {name}` while online, "
+                "or set HF_ENDPOINT to a mirror of the hub."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    """The status of the answer behind an error, which the hub may have wrapped, or its kind."""
+    response = getattr(error.__cause__ or error, "response", None)
+    return type(error).__name__ if response is None else f"status {response.status_code}"
 
 
 @cache
