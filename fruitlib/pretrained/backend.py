@@ -13,6 +13,10 @@ import onnx
 from fruitlib.model import Classifier
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# On a GPU: leave memory for the notebooks that run alongside, and compute in full float32, as the
+# exported model does.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")
 logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
 
 import keras  # noqa: E402
@@ -31,6 +35,7 @@ def standardise(image: Any, white: float = 1) -> Any:
 
 def apply(model: keras.Model, X: np.ndarray, batch: int = 16) -> np.ndarray:
     """A model's outputs, a few images at a time."""
+    model.jit_compile = False  # on a GPU, Keras would compile anew for each size of batch
     batches = (np.asarray(X[n : n + batch], np.float32) for n in range(0, len(X), batch))
     return np.concatenate([model.predict_on_batch(images) for images in batches])
 

@@ -1,12 +1,14 @@
 """``fruitlib doctor``: try each thing that the book needs, without a network."""
 
-from importlib.metadata import version
+from importlib import import_module
+from importlib.metadata import distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from fruitlib.data.public import PUBLIC, hashes
+from fruitlib.errors import BuildError
 from fruitlib.files import cache_folder
 from fruitlib.model import open_onnx
 from fruitlib.pretrained.weights import FILE, WEIGHTS
@@ -23,6 +25,19 @@ def _notebooks() -> str:
     with TemporaryDirectory() as folder:
         execute(NOTEBOOKS / "walnut" / "verdicts.py", {}, Path(folder), alone=False)
     return f"one ran under papermill {version('papermill')}"
+
+
+def _tensorflow() -> str:
+    if {"tensorflow", "tensorflow-cpu"} <= {d.name.replace("_", "-") for d in distributions()}:
+        raise BuildError(
+            "tensorflow and tensorflow-cpu have overwritten each other's files. "
+            "Run `pip uninstall tensorflow tensorflow-cpu`, and install fruitlib again."
+        )
+    import_module("fruitlib.pretrained.backend")  # first, since it silences TensorFlow
+    import tensorflow as tf
+
+    device = "a GPU" if tf.config.list_physical_devices("GPU") else "the CPU"
+    return f"version {tf.__version__} trains on {device}"
 
 
 def _networks() -> str:
@@ -54,7 +69,7 @@ def _downloads() -> str:
 def examine() -> list[str]:
     """Print a line for each trial, and return the names of those that failed."""
     failed = []
-    for trial in (_cache, _notebooks, _networks, _downloads):
+    for trial in (_cache, _notebooks, _tensorflow, _networks, _downloads):
         name = trial.__name__.strip("_")
         try:
             print(f"{name}: {trial()}", flush=True)

@@ -85,7 +85,8 @@ def how_to_run(page: Page, name: str, revision: str) -> NotebookNode:
         ":::{dropdown} Before you run this page in Colab or Binder\n"
         "The rocket at the top opens it in either. In Colab, or with a downloaded copy, "
         "install fruitlib in a new first cell, and then restart the kernel:\n\n"
-        f"```text\n%pip install git+https://github.com/{name}@{revision}\n```\n"
+        f"```text\n%pip install git+https://github.com/{name}@{revision}\n```\n\n"
+        "It keeps Colab's TensorFlow, so networks train on the GPU if your runtime has one.\n"
     )
     if changes:
         text += f"\nTo repeat this page in Binder or Colab, also set {', '.join(changes)}.\n"
