@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit( \
+	"fruitlib needs Python 3.11 to 3.13, not %d.%d. Name one: make PYTHON=python3.13" \
+	% sys.version_info[:2])
 
-.PHONY: book test replication ablation labs doctor lint bench sync help
+.PHONY: book test replication ablation labs doctor lint bench sync pins help
 
 book: $(READY) ## Build the quick edition, on simulated specimens, into _build/html
 	$(BIN)/fruitlib book
@@ -40,10 +43,17 @@ sync: $(READY) ## Write each notebook's .ipynb twin from its script
 	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py
 	$(BIN)/jupyter nbconvert --log-level WARN --clear-output notebooks/*/*.ipynb
 
+pins: ## Resolve requirements.txt for every system and Python; needs uv
+	uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make pins' --output-file requirements.txt
+
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
 
 $(READY): pyproject.toml requirements.txt
+	@$(PYTHON) -c '$(CHECK_PYTHON)'
 	$(PYTHON) -m venv .venv
+	@# It shares its files with tensorflow, so the two must never meet.
+	@$(BIN)/pip uninstall --quiet --quiet --yes tensorflow-cpu
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	touch $@
