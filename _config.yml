@@ -37,7 +37,7 @@ sphinx:
       - sphinxcontrib.bibtex
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
-      - fruitlib.runner.extension
+      - fruitbook.commands.extension
     # A top bar would bring a hidden menu button, and the visible one would stop working.
     html_theme_options: {navbar_persistent: []}
     html_context: {default_mode: auto} # without one, the theme logs an error on a first visit

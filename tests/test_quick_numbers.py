@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from fruitbook.commands.recording import leaves
 from fruitlib.files import SOURCES, read_json
-from fruitlib.runner.recording import leaves
 from fruitlib.studies import STUDIES
 
 # A score may move by this much, or by half the width of its own interval if that is more.

@@ -1,7 +1,7 @@
 import pytest
 
+from fruitbook import estimate, recorded
 from fruitlib.files import SOURCES
-from fruitlib.report import estimate, recorded
 
 
 @pytest.mark.parametrize("method", ["paper", "better"])

@@ -1,4 +1,4 @@
-"""Intervals, verdicts and the pieces that every page shares."""
+"""Intervals, figures, tables and advice: the pieces of a report."""
 
 import lazy_loader
 

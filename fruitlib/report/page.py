@@ -51,14 +51,6 @@ def banner(*sets: Dataset) -> None:
         say(text, f"{ORIGINS[data.origin]}:", f"banner {data.origin}")
 
 
-def quote(**values: Any) -> None:
-    """Offer values to the prose, which cites one as {glue:text}`name`. Numbers get two decimals."""
-    from myst_nb import glue
-
-    for name, value in values.items():
-        glue(name, html.text(value, ".2f"), display=False)
-
-
 def table(rows: Any, spec: str = ".2f") -> None:
     """Display a DataFrame, or a dictionary of rows. `spec` formats floats and Estimates."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame.from_dict(rows, orient="index")

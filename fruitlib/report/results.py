@@ -1,14 +1,10 @@
 """A notebook's results: they travel inside the executed notebook, as an output of their own."""
 
 import math
-from pathlib import Path
 from typing import Any
-
-from fruitlib.files import SOURCES, read_json
 
 MIME = "application/vnd.fruitlib.results+json"
 RESULTS_FORMAT = 1
-RECORDED = SOURCES / "book" / "recorded"
 
 
 def record(**results: Any) -> None:
@@ -33,20 +29,10 @@ def _plain(value: Any) -> Any:
 
 
 def take_results(notebook: Any) -> dict:
-    """Remove the recorded results from an executed notebook, and return them."""
+    """Remove the attached results from an executed notebook, and return them."""
     results: dict = {}
     for cell in notebook.cells:
         for output in [out for out in cell.get("outputs", []) if MIME in out.get("data", {})]:
             results.update(output.data[MIME])
             cell.outputs.remove(output)
     return results
-
-
-def recorded_file(study: str) -> Path:
-    """Where the full edition's results of a study are kept."""
-    return RECORDED / f"{study}.json"
-
-
-def recorded(study: str) -> dict:
-    """The full edition's results: `pages`, with their `commit`, `seed`, `machine` and `date`."""
-    return read_json(recorded_file(study))

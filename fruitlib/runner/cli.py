@@ -19,26 +19,26 @@ CLUSTER = "a Dask scheduler whose workers see the same files"
 
 
 def book(args: argparse.Namespace) -> None:
-    from fruitlib.runner.book import build
+    from fruitbook.commands.book import build
 
     html = build(args.edition, [args.only] if args.only else list(STUDIES), args.out)
     print(f"The {args.edition} edition is at {html / 'index.html'}")
 
 
 def ablation(args: argparse.Namespace) -> None:
-    from fruitlib.runner.book import ablate
+    from fruitbook.commands.book import ablate
 
     print(f"The ablation's notebook is at {ablate(args.out)}")
 
 
 def labs(args: argparse.Namespace) -> None:
-    from fruitlib.runner.labs import build
+    from fruitbook.commands.labs import build
 
     print(f"The hand-outs are in {build(args.out)}")
 
 
 def doctor(args: argparse.Namespace) -> None:
-    from fruitlib.runner.doctor import examine
+    from fruitbook.commands.doctor import examine
 
     if failed := examine():
         raise BuildError(f"This environment cannot run the book: see {', '.join(failed)}.")

@@ -25,9 +25,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from fruitbook import all_evidence, estimate, joint_banner
 from fruitlib import report
-from fruitlib.report import estimate
-from fruitlib.report.evidence import all_evidence, joint_banner
 
 report.start_page()
 studies = all_evidence(results)

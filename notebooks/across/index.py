@@ -23,6 +23,7 @@ results = ""  # a build's folder of results; empty: use the recorded full editio
 import numpy as np
 from matplotlib import colormaps
 
+from fruitbook import all_evidence, estimate, joint_banner, quote, recorded
 from fruitlib import report
 from fruitlib.blueberry import synthetic
 from fruitlib.blueberry.augment import Boxed
@@ -31,15 +32,13 @@ from fruitlib.imaging import label_boxes, mark, resize
 from fruitlib.pear.bruise import BruiseMap
 from fruitlib.pear.lots import gather
 from fruitlib.pear.stack import Stack
-from fruitlib.report import estimate
-from fruitlib.report.evidence import all_evidence, joint_banner
 from fruitlib.simulate import blueberry, cherry, pear, walnut
 from fruitlib.walnut import find_nut, segment, shell
 
 report.start_page()
 studies = all_evidence(results)
 joint_banner(studies, "scores on public stand-ins and simulated fruit. All pictures are simulated.")
-report.quote(claims=sum(len(evidence.claims) for evidence in studies.values()))
+quote(claims=sum(len(evidence.claims) for evidence in studies.values()))
 
 # %% [markdown]
 # ## Walnuts: a threshold sees only the dark
@@ -63,11 +62,11 @@ report.show(
 )
 hazelnuts, chestnuts = (studies["walnut"].pages[f"experiment_{n}nut"] for n in ("hazel", "chest"))
 for name in ("paper", "better"):
-    report.quote(**{
+    quote(**{
         f"hazelnut_{name}": estimate(hazelnuts["balanced_accuracy"][name]),
         f"chestnut_{name}": estimate(chestnuts["dice"][name]),
     })  # fmt: skip
-report.quote(
+quote(
     hazelnuts=hazelnuts["test"]["items"],
     hazelnut_chance=hazelnuts["balanced_accuracy"]["baseline"],
     chestnuts=chestnuts["dice"]["photos"],
@@ -101,7 +100,7 @@ report.show(
     "Only the last photo asks the network something new. The paper does not say which it used.",
 )
 plums = studies["cherry"].pages["experiment_plum"]
-report.quote(
+quote(
     plums=plums["test"]["items"],
     plum_paper=estimate(plums["balanced_accuracy"]["paper"]),
     plum_better=estimate(plums["balanced_accuracy"]["better"]),
@@ -136,9 +135,9 @@ report.show(
     "To do so, one must already know where they are.",
 )
 bushes = studies["blueberry"].pages["experiment_blueberry"]
-ablation = report.recorded("ablation")["pages"]["ablation"]
+ablation = recorded("ablation")["pages"]["ablation"]
 mixed = ablation["tested_on"]["with synthetic images"]
-report.quote(
+quote(
     bushes=bushes["test"]["items"],
     berry_paper=estimate(bushes["map50"]["paper"]),
     berry_better=estimate(bushes["map50"]["better"]),
@@ -178,7 +177,7 @@ report.show(
 )
 pears = studies["pear"].pages
 scores = pears["experiment"]["balanced_accuracy"]
-report.quote(
+quote(
     pears=pears["experiment"]["test"]["items"],
     pear_paper=estimate(scores["resnet"]),
     pear_better=estimate(scores["better"]),

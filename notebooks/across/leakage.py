@@ -29,16 +29,16 @@ from scipy.stats import binomtest
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
+from fruitbook import all_evidence, estimate, joint_banner, quote, recorded
 from fruitlib import report
 from fruitlib.cherry.photos import alter
-from fruitlib.report import Bootstrap, Estimate, estimate
-from fruitlib.report.evidence import all_evidence, joint_banner
+from fruitlib.report import Bootstrap, Estimate
 from fruitlib.simulate.cherry import grow, photograph
 
 report.start_page()
 studies = all_evidence(results)
 walnut, cherry, pear = (studies[name].pages for name in ("walnut", "cherry", "pear"))
-record = report.recorded("ablation")
+record = recorded("ablation")
 ablation = record["pages"]["ablation"]
 joint_banner(
     studies,
@@ -133,7 +133,7 @@ report.show(
     f"{len(added) - raised - lowered} hold zero.",
 )
 leak = cherry["04_evaluation"]["leak"]["plum"]
-report.quote(**{
+quote(**{
     name: f"{estimate(found):+.2f}"
     for name, found in {
         "originals": leak["originals"],
@@ -289,7 +289,7 @@ report.show(
     f"The interval is {widths[50]:.2f} wide with 50 fruit, {widths[200]:.2f} with 200 and "
     f"{widths[800]:.2f} with 800. Halving it takes four times the fruit.",
 )
-report.quote(needed=round(1.96**2 * 0.9 * 0.1 / 0.02**2))
+quote(needed=round(1.96**2 * 0.9 * 0.1 / 0.02**2))
 
 # %% [markdown]
 # For an accuracy $p$ on $n$ fruit, the interval reaches about $1.96\sqrt{p(1-p)/n}$ to either
@@ -359,7 +359,7 @@ report.show(
 # difference.
 
 # %% tags=["hide-input"]
-report.quote(groups=ablation["photos"]["groups"])
+quote(groups=ablation["photos"]["groups"])
 _, (left, right) = plt.subplots(1, 2, figsize=(8, 2))
 two = {name: estimate(ablation["runs"][name]["map50"]) for name in ("YOLOv5s", "YOLO-BLBE")}
 change = estimate(ablation["runs"]["YOLO-BLBE"]["change"])

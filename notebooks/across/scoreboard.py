@@ -23,17 +23,15 @@ from html import escape
 import matplotlib.pyplot as plt
 from IPython.display import HTML, display
 
+from fruitbook import all_evidence, estimate, joint_banner, judge
 from fruitlib import report
 from fruitlib.data import PUBLIC
-from fruitlib.report import estimate
-from fruitlib.report.evidence import all_evidence, joint_banner
 
 report.start_page()
 studies = all_evidence(results)
 joint_banner(studies, "public stand-ins and simulated specimens, never the authors' own fruit.")
 verdicts = {
-    study: report.judge(evidence.claims, evidence.gather("effects"))
-    for study, evidence in studies.items()
+    study: judge(evidence.claims, evidence.gather("effects")) for study, evidence in studies.items()
 }
 
 # %% [markdown]

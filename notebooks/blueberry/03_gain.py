@@ -29,12 +29,13 @@ import pandas as pd
 from skimage.color import rgb2lab
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from fruitbook import effect
+from fruitbook.slider import slider
 from fruitlib import report
 from fruitlib.blueberry import retinex
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
-from fruitlib.report.slider import slider
 
 report.start_page()
 data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
@@ -292,7 +293,7 @@ report.show(
     + ".",
 )
 report.record(
-    effects=[report.effect("B1", check, data, boot, draws) for check, draws in leads.items()],
+    effects=[effect("B1", check, data, boot, draws) for check, draws in leads.items()],
     separation=separations,
     accuracy=graded,
     best={"gain": gain, "offset": offset, "proportions": best},

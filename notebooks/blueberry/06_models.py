@@ -26,6 +26,7 @@ from tempfile import TemporaryDirectory
 import matplotlib.pyplot as plt
 import numpy as np
 
+from fruitbook import figure_beside, quote
 from fruitlib import report
 from fruitlib.blueberry import training, yolo
 from fruitlib.blueberry.photos import boxed_photos
@@ -107,9 +108,7 @@ report.show(
     "YOLOv5 stores them.",
     f"Our YOLO-BLBE is {saving:.1%} smaller than YOLOv5s; the paper's is 9.7% smaller.",
 )
-report.quote(
-    ours=f"{megabytes['YOLO-BLBE']:.1f}", gap=f"{(12.75 - megabytes['YOLO-BLBE']) / 2:.1f}"
-)
+quote(ours=f"{megabytes['YOLO-BLBE']:.1f}", gap=f"{(12.75 - megabytes['YOLO-BLBE']) / 2:.1f}")
 
 # %% [markdown]
 # YOLOv5s is published with 7,235,389 weights for 80 classes. Ours must have the same.
@@ -160,7 +159,7 @@ if budget == "full":
 # %% tags=["remove-cell"]
 ours = {"size": f"{megabytes['YOLO-BLBE']:.2f} MB", "saving": f"{saving:.1%}"}
 report.record(
-    figures=[report.figure_beside("B3", key, data, text) for key, text in ours.items()],
+    figures=[figure_beside("B3", key, data, text) for key, text in ours.items()],
     weights=weights,
 )
 

@@ -22,12 +22,12 @@ budget = "quick"  # quick or full
 import matplotlib.pyplot as plt
 import numpy as np
 
+from fruitbook import estimate, quote, recorded
 from fruitlib import report
 from fruitlib.data import PUBLIC
-from fruitlib.report import estimate
 
 report.start_page()
-record = report.recorded("ablation")
+record = recorded("ablation")
 found = record["pages"]["ablation"]
 runs, photos = found["runs"], found["photos"]
 report.say(
@@ -38,7 +38,7 @@ report.say(
     "Public photos, not the paper's:",
     "banner public",
 )
-report.quote(
+quote(
     steps=found["steps"],
     passes=round(found["steps"] * 16 / photos["train"]),
     groups=photos["groups"],

@@ -22,6 +22,7 @@ import inspect
 
 import numpy as np
 
+from fruitbook import effect
 from fruitlib import report
 from fruitlib.blueberry import training
 from fruitlib.blueberry.augment import Boxed, vary
@@ -153,7 +154,7 @@ if min(curve[-1, 0] for curve in curves.values()) < 0.3:  # a model has not lear
 report.table({name: {"test mAP50": of(own)} for name, own in final.items()})
 report.record(
     effects=[
-        report.effect(*key, data, boots["val" if "faster" in key else "test"], own)
+        effect(*key, data, boots["val" if "faster" in key else "test"], own)
         for key, own in checks.items()
     ],
     steps=steps,

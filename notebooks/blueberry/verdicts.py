@@ -20,11 +20,11 @@
 results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
+from fruitbook import Evidence, estimate, judge
 from fruitlib import report
-from fruitlib.report import estimate
 
 report.start_page()
-evidence = report.Evidence("blueberry", results)
+evidence = Evidence("blueberry", results)
 evidence.banner("public photos of blueberries, and simulated bushes.", "public")
 real, simulated = evidence.pages["experiment_blueberry"], evidence.pages["experiment"]
 
@@ -37,7 +37,7 @@ real, simulated = evidence.pages["experiment_blueberry"], evidence.pages["experi
 # seen**. A score on the authors' own photos is **not comparable**.
 
 # %%
-verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+verdicts = judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]

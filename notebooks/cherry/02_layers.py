@@ -24,6 +24,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fruitbook import quote
 from fruitlib import report
 from fruitlib.cherry.network import build
 from fruitlib.cherry.photos import prepare
@@ -191,7 +192,7 @@ report.table(
         for layer in network.layers[2:]
     }
 )
-report.quote(weights=network.count_params())
+quote(weights=network.count_params())
 
 # %% [markdown]
 # Check a row: `conv2` has 32 filters of 3×3×16 weights and a bias each, which makes 4,640. A

@@ -32,8 +32,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fruitbook import effect, figure_beside, quote
+from fruitbook.cherry import replica
 from fruitlib import report
-from fruitlib.cherry import replica
 from fruitlib.cherry.network import descend, train
 from fruitlib.cherry.photos import read_prepared
 from fruitlib.data import Dataset, evaluation_folds, load
@@ -153,7 +154,7 @@ CONTROLS = {
     "no augmentation": {"vary": False},
     "10% wrong labels": {},
 }
-report.quote(steps=steps)
+quote(steps=steps)
 
 
 # %%
@@ -207,7 +208,7 @@ def draw(found: dict, subject: str) -> None:
 # %%
 simulated = compare(lot.data, [(lot.learn, lot.unseen)], list(CONTROLS), steps)
 draw(simulated, f"The controls on simulated cherries, after {steps:,} steps with one seed.")
-report.quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
+quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 
 # %% [markdown]
 # The gap between each pair of marks is that run's overfitting. Without augmentation the network
@@ -244,7 +245,7 @@ for data, found in tried:
         ("C5", "gap"): gap["no dropout"] - gap["base run"],
         ("C6", "features"): test["base run"] - test[HAND],
     }
-    effects += [report.effect(*key, data, found["boot"], draws) for key, draws in checks.items()]
+    effects += [effect(*key, data, found["boot"], draws) for key, draws in checks.items()]
     scores[data.name] = {name: report.Estimate.of(draws) for name, draws in test.items()}
 seconds = simulated["seconds"]
 ours = {
@@ -252,7 +253,7 @@ ours = {
     ("C5", "time"): f"{seconds['base run'] / seconds['no dropout']:.1f}",
     ("C6", "features"): f"{scores[lot.data.name][HAND]:.1%}",
 }
-figures = [report.figure_beside(*key, lot.data, text) for key, text in ours.items()]
+figures = [figure_beside(*key, lot.data, text) for key, text in ours.items()]
 report.record(
     effects=effects, figures=figures, controls=scores, curves=curves.reset_index().to_dict("list")
 )

@@ -29,8 +29,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import ConfusionMatrixDisplay
 
+from fruitbook import figure_beside, quote
+from fruitbook.cherry import replica
 from fruitlib import report
-from fruitlib.cherry import replica
 from fruitlib.cherry.network import train
 from fruitlib.cherry.photos import prepare, read_prepared
 from fruitlib.data import Dataset, grouped_folds, load, read_image
@@ -58,7 +59,7 @@ scores = apply(network, X)
 decided, confidence = scores.argmax(axis=1), scores.max(axis=1)
 boot = report.Bootstrap(lot.data.table.group[lot.test], seed=seed)
 accuracy = report.balanced_accuracy(boot, y, decided)
-report.quote(each=len(y) // 6)
+quote(each=len(y) // 6)
 
 # %% tags=["hide-input"]
 _, ax = plt.subplots(figsize=(8, 3.6))
@@ -162,7 +163,7 @@ joined = {
     for rule, said in rules.items()
 }
 report.table(joined)
-report.quote(cherries=len(views))
+quote(cherries=len(views))
 
 # %% [markdown]
 # On these {glue:text}`cherries` cherries, the least sound view passes the fewest defects. It pays
@@ -296,7 +297,7 @@ ours = {
 for name in ("sound", "defective"):
     ours["C2", name] = f"{answers[name]['recall']:.1%}"
     ours["C2", f"{name} confidence"] = f"{answers[name]['mean score']:.1%}"
-figures = [report.figure_beside(*key, lot.data, text) for key, text in ours.items()]
+figures = [figure_beside(*key, lot.data, text) for key, text in ours.items()]
 report.record(figures=figures, accuracy=accuracy, joined=joined, readings=estimates, leak=added)
 
 # %% [markdown]

@@ -20,11 +20,11 @@ results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
 
+from fruitbook import Evidence, estimate, judge
 from fruitlib import report
-from fruitlib.report import estimate
 
 report.start_page()
-evidence = report.Evidence("cherry", results)
+evidence = Evidence("cherry", results)
 evidence.banner("simulated cherries, and real plums as a public stand-in.", "public")
 
 # %% [markdown]
@@ -36,7 +36,7 @@ evidence.banner("simulated cherries, and real plums as a public stand-in.", "pub
 # on the authors' own cherries is **not comparable**.
 
 # %%
-verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+verdicts = judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]

@@ -29,9 +29,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from scipy import ndimage
 
+from fruitbook.labs import Lab
 from fruitlib import report
 from fruitlib.imaging import mark
-from fruitlib.labs import Lab
 from fruitlib.simulate.walnut import best_view, grow
 
 report.start_page()

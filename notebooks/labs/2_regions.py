@@ -32,9 +32,9 @@ from skimage.color import label2rgb
 from skimage.measure import regionprops
 from sklearn.svm import SVC
 
+from fruitbook.labs import Lab
 from fruitlib import report
 from fruitlib.imaging import mark
-from fruitlib.labs import Lab
 from fruitlib.simulate.walnut import best_view, grow
 from fruitlib.walnut import segment
 

@@ -28,9 +28,9 @@ seed = 0  # your own number, of up to nine digits
 import matplotlib.pyplot as plt
 import numpy as np
 
+from fruitbook.labs import Lab
 from fruitlib import report
 from fruitlib.cherry.photos import prepare
-from fruitlib.labs import Lab
 from fruitlib.simulate.cherry import best_view, grow
 
 report.start_page()

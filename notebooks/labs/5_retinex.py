@@ -30,8 +30,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.color import rgb2lab
 
+from fruitbook.labs import Lab
 from fruitlib import report
-from fruitlib.labs import Lab
 from fruitlib.simulate.blueberry import CLASSES, photograph
 
 report.start_page()

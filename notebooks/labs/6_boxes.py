@@ -29,9 +29,9 @@ seed = 0  # your own number, of up to nine digits
 import matplotlib.pyplot as plt
 import numpy as np
 
+from fruitbook.labs import Lab
 from fruitlib import report
 from fruitlib.imaging import label_boxes
-from fruitlib.labs import Lab
 from fruitlib.simulate.blueberry import photograph
 
 report.start_page()

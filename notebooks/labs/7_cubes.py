@@ -29,8 +29,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from scipy.ndimage import binary_dilation
 
+from fruitbook.labs import Lab
 from fruitlib import report
-from fruitlib.labs import Lab
 from fruitlib.simulate.pear import WAVELENGTHS, scan
 
 report.start_page()

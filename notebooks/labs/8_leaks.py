@@ -34,8 +34,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from fruitbook.labs import Lab
 from fruitlib import report
-from fruitlib.labs import Lab
 from fruitlib.pear import reflectance
 from fruitlib.simulate.pear import STAGES, WAVELENGTHS, scan
 

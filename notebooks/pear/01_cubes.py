@@ -29,10 +29,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from scipy import ndimage
 
+from fruitbook import read_claims
+from fruitbook.slider import slider
 from fruitlib import report
 from fruitlib.data import PUBLIC, draw_outlines, fetch, load, read_cube
 from fruitlib.pear import reflectance
-from fruitlib.report.slider import slider
 
 report.start_page()
 pears = load("simulated-pear", budget, seed, cubes=True)
@@ -50,7 +51,7 @@ if real:
 # ResNet50. Each of these steps has a chapter here. In the claims, PC4 is the fourth component.
 
 # %% tags=["hide-input"]
-report.table({name: {"claim": claim["says"]} for name, claim in report.read_claims("pear").items()})
+report.table({name: {"claim": claim["says"]} for name, claim in read_claims("pear").items()})
 
 # %% [markdown]
 # The paper's scans are not public, and we found no other labelled scans of bruised fruit. **Every

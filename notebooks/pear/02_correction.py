@@ -25,6 +25,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from fruitbook import quote
 from fruitlib import report
 from fruitlib.data import PUBLIC, fetch, read_cube
 from fruitlib.imaging import frame
@@ -138,7 +139,7 @@ report.show(
 safe = reflectance(made.raw, made.white, made.dark)
 assert np.array_equal(np.isnan(safe), raw == 4095)
 assert np.allclose(safe[raw < 4095], corrected[raw < 4095], atol=1e-5)
-report.quote(saturated=np.isnan(safe).any(axis=2).sum())
+quote(saturated=np.isnan(safe).any(axis=2).sum())
 
 # %% [markdown]
 # In this scan, {glue:text}`saturated` pixels are saturated in at least one band.
@@ -179,7 +180,7 @@ distance = np.linalg.norm(picture - np.median(frame(picture), axis=0), axis=2)
 # %%
 pears = cut_out(lazy, picture, Bands.of(lazy))
 assert len(pears) == 6
-report.quote(overlap=min(report.dice(p.mask, p.cut(made.pears > 0)) for p in pears))
+quote(overlap=min(report.dice(p.mask, p.cut(made.pears > 0)) for p in pears))
 
 # %% tags=["hide-input"]
 _, axes = plt.subplot_mosaic("od012;od345", figsize=(8, 3.1))

@@ -26,6 +26,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from fruitbook import effect, quote
 from fruitlib import report
 from fruitlib.data import draw_outlines, load
 from fruitlib.pear import principal_images, reflectance
@@ -129,8 +130,8 @@ report.show(
 each = [principal_images(crop["cube"]) for crop in bruised]
 boot = report.Bootstrap([crop["pear"] for crop in bruised])
 held = 100 * np.array([result.explained.cumsum() for result in each])
-effects = [report.effect("P1", "variance", pears, boot, boot.mean(held[:, 7]) - 99)]
-report.quote(
+effects = [effect("P1", "variance", pears, boot, boot.mean(held[:, 7]) - 99)]
+quote(
     eight=f"{report.Estimate.of(boot.mean(held[:, 7])):.3f}", one=held[:, 0].mean(), crops=len(each)
 )
 
@@ -183,7 +184,7 @@ swapped, flipped = (
     np.abs(likeness[:, 3]).argmax(axis=1) != 3,
     likeness[:, 1:6].min(axis=2) < -likeness[:, 1:6].max(axis=2),
 )
-report.quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
+quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 
 # %% [markdown]
 # In {glue:text}`swapped` of the crops, the pear's own PC4 is nearer to another shared component
@@ -208,7 +209,7 @@ own = np.array([separation(c, r.scores) for c, r in zip(bruised, each, strict=Tr
 common = np.array([separation(c, c["cube"] @ shared.loadings.T) for c in bruised])
 middle, others = own[:, 3:6], own[:, [0, 1, 2, 6, 7]]
 checks = {"shows": middle.max(axis=1) - 1, "there": middle.mean(axis=1) - others.mean(axis=1)}
-effects += [report.effect("P2", name, pears, boot, boot.mean(v)) for name, v in checks.items()]
+effects += [effect("P2", name, pears, boot, boot.mean(v)) for name, v in checks.items()]
 
 # %% tags=["hide-input"]
 bases = {"each pear's own basis": own, "shared basis": common}
@@ -222,7 +223,7 @@ report.show(
     "The paper names PC4 to PC6. It shows them for a single pear, so P2 is judged on each pear's "
     "own basis.",
 )
-report.quote(clearest=NAMES[own.mean(axis=0).argmax()])
+quote(clearest=NAMES[own.mean(axis=0).argmax()])
 report.record(effects=effects)
 
 # %% [markdown]
@@ -243,7 +244,7 @@ report.source(telling)
 # %%
 pilot = gather(*trays(18, seed + 1000))
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
-report.quote(chosen=", ".join(NAMES[k] for k in stack.numbers))
+quote(chosen=", ".join(NAMES[k] for k in stack.numbers))
 
 # %% tags=["hide-input"]
 shown = pilot.table.query("group == 'tray00' and place < 2").sort_values("place", kind="stable")

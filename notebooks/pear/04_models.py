@@ -27,6 +27,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
+from fruitbook import effect, figure_beside, quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.pear import network
@@ -43,7 +44,7 @@ read_weights("resnet50")  # without them, stop now
 pears = load("simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 folds, size, epochs = {"quick": (2, 96, 2), "full": (5, 224, 4)}[budget]
-report.quote(folds=folds, size=size, epochs=epochs)
+quote(folds=folds, size=size, epochs=epochs)
 
 # %% [markdown]
 # ## The images, and an honest split
@@ -183,7 +184,7 @@ report.show(
     f"Accuracy on {count} images of {boot.n} pears, with one seed.", "The grey line is chance."
 )
 low, high = binomtest(45, 48).proportion_ci(method="wilson")
-report.quote(
+quote(
     lead=report.Estimate.of(lead), tuning=report.Estimate.of(accuracy[TUNED] - accuracy[FROZEN]),
     papers=f"{low:.0%} to {high:.0%}",
 )  # fmt: skip
@@ -261,9 +262,9 @@ checks = {
     ("P5", "knn"): training["k-NN"] - accuracy["k-NN"],
 }
 report.record(
-    effects=[report.effect(*key, pears, boot, draws) for key, draws in checks.items()],
+    effects=[effect(*key, pears, boot, draws) for key, draws in checks.items()],
     figures=[
-        report.figure_beside("P3", key, pears, f"{report.Estimate.of(accuracy[name]):.1%}")
+        figure_beside("P3", key, pears, f"{report.Estimate.of(accuracy[name]):.1%}")
         for key, name in {"resnet": TUNED, "knn": "k-NN", "svm": "SVM"}.items()
     ],
     accuracy={name: report.Estimate.of(draws) for name, draws in accuracy.items()},

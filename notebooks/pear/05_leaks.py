@@ -26,6 +26,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
+from fruitbook import quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.pear import paper
@@ -42,7 +43,7 @@ backbone = resnet.backbone(size)
 pears = load("simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 CLASSES, MODELS = list(STAGES), {"svm": "SVM", "knn": "k-NN", "resnet": "ResNet50, frozen"}
-report.quote(folds=folds, size=size, controls=controls)
+quote(folds=folds, size=size, controls=controls)
 
 # %% [markdown]
 # ## Flip first, split later
@@ -161,7 +162,7 @@ report.show(
     "An interval wholly to the right of the grey line means that the model has learnt the day.",
 )
 drifting = control["drifting lamp"]
-report.quote(spectrum=drifting["whole spectrum"], network=drifting[MODELS["resnet"]])
+quote(spectrum=drifting["whole spectrum"], network=drifting[MODELS["resnet"]])
 report.record(split_adds=added, drift_alone=drifting)
 
 # %% [markdown]

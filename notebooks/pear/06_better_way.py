@@ -26,6 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from fruitbook import quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.imaging import blur_within
@@ -137,7 +138,7 @@ report.show(
     "infrared, while browning keeps it dark near 550 nm; the simulator was built so. Blurring and "
     "the bowl remove about half of a bruise's darkening. Dotted lines mark four chosen bands.",
 )
-report.quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
+quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 
 # %% [markdown]
 # A hyperspectral camera is too slow and too dear for most sorting lines. A camera with four
@@ -193,7 +194,7 @@ report.show(
     "Shading shows 95% intervals, and the grey line is chance. The network's images are "
     f"{size} pixels a side, and no images are flipped.",
 )
-report.quote(control=control)
+quote(control=control)
 report.record(contrast=curves, drift_alone=control)
 
 # %% [markdown]

@@ -20,11 +20,11 @@
 results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
+from fruitbook import Evidence, estimate, judge
 from fruitlib import report
-from fruitlib.report import estimate
 
 report.start_page()
-evidence = report.Evidence("pear", results)
+evidence = Evidence("pear", results)
 evidence.banner("simulated pears.", "simulated")
 
 # %% [markdown]
@@ -35,7 +35,7 @@ evidence.banner("simulated pears.", "simulated")
 # Otherwise it is **inconclusive**. A score on the authors' own pears is **not comparable**.
 
 # %%
-verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+verdicts = judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]

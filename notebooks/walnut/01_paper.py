@@ -31,6 +31,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fruitbook import quote, read_claims
 from fruitlib import report
 from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark
@@ -73,9 +74,7 @@ report.show(
 # [last chapter](verdicts.ipynb) applies it. The coming chapters explain the terms.
 
 # %% tags=["hide-input"]
-report.table(
-    {name: {"claim": claim["says"]} for name, claim in report.read_claims("walnut").items()}
-)
+report.table({name: {"claim": claim["says"]} for name, claim in read_claims("walnut").items()})
 
 # %% [markdown]
 # The headline is a recognition rate of 90.21% {cite:p}`liu2015walnut`. We cannot check that number,
@@ -179,7 +178,7 @@ report.show(
     "classes. Each nut is graded by a model that learnt from other nuts. Shuffled labels show "
     "what luck alone can score; their bar spans 95% of forty shuffles.",
 )
-report.quote(confounded=scores["label follows variety"], lot=len(lot))
+quote(confounded=scores["label follows variety"], lot=len(lot))
 
 # %% [markdown]
 # The classifier scores {glue:text}`confounded` on {glue:text}`lot` flawless nuts. (Brackets in this

@@ -28,6 +28,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from fruitbook import effect, quote
 from fruitlib import report
 from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.simulate.walnut import best_view, grow
@@ -241,7 +242,7 @@ for data in sets[:2]:  # the hazelnuts have no outlines
     edges, noise = (gains[data.name][m]["−8"] for m in ("edge contrast", "grain"))
     fading = boot.mean((plain - after["−8"])["separation of spots"])
     checks = {"edges": edges - 1, "noise": edges - noise, "fading": fading}
-    effects += [report.effect("W1", name, data, boot, draws) for name, draws in checks.items()]
+    effects += [effect("W1", name, data, boot, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
 for name, gain in gains.items():
@@ -256,7 +257,7 @@ for name, gain in gains.items():
         f"{estimates['separation of spots']['−8']:.2f}; under 1 would mean that they fade.",
     )
 first = gains["simulated-walnut"]
-report.quote(
+quote(
     **{
         key: report.Estimate.of(first[m]["−8"]).value
         for key, m in zip(["edges", "grain", "spots"], first, strict=True)
@@ -299,7 +300,7 @@ for data in sets:
         draws = {name: boot.mean(scores[check, name]) for name in nine}
         by_data[data.name] = {name: report.Estimate.of(d) for name, d in draws.items()}
         lead = report.lead(draws.pop("Y of YUV"), draws)
-        effects.append(report.effect("W2", check, data, boot, lead))
+        effects.append(effect("W2", check, data, boot, lead))
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(8, 2.6 + 0.5 * len(sets)), sharey=True)

@@ -33,10 +33,11 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 from sklearn.metrics import roc_auc_score
 
+from fruitbook import effect, figure_beside, quote
+from fruitbook.slider import slider
 from fruitlib import report
 from fruitlib.data import Dataset, draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark, shrink
-from fruitlib.report.slider import slider
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
 from fruitlib.walnut import Search, find_nut, find_t1, preprocess, segment
 from fruitlib.walnut.shell import crop
@@ -219,7 +220,7 @@ for data in filter(None, [walnuts, chestnuts]):
         "segments": boot.mean(seen.T1 - seen["whole nut"]),
         "cracks": boot.mean(seen.T1, cracks) - boot.mean(seen.T1, ~cracks),
     }
-    effects += [report.effect("W3", name, data, boot, draws) for name, draws in checks.items()]
+    effects += [effect("W3", name, data, boot, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
 by_family = {}
@@ -354,7 +355,7 @@ boot = report.Bootstrap(range(len(shots)))
 literally, ours = (
     report.Estimate.of(boot.mean(at_full_size[r])) for r in ("literal", "our reading")
 )
-report.quote(literal=literally, ours=ours, nuts=len(shots))
+quote(literal=literally, ours=ours, nuts=len(shots))
 
 # %% tags=["hide-input", "real-only"]
 if real:
@@ -452,8 +453,8 @@ milliseconds = 1000 * (time.thread_time() - began) / (5 * len(shots))
 
 # %% tags=["hide-input"]
 ours = f"{milliseconds:.0f} ms on one core"
-report.quote(ours_time=ours)
-report.record(effects=effects, figures=[report.figure_beside("W7", "segment", walnuts, ours)])
+quote(ours_time=ours)
+report.record(effects=effects, figures=[figure_beside("W7", "segment", walnuts, ours)])
 
 # %% [markdown]
 # A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a 2.4

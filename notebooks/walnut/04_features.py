@@ -28,6 +28,7 @@ from skimage import measure
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fruitbook import effect, quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, halves, read_image
 from fruitlib.imaging import mark
@@ -120,7 +121,7 @@ y = np.array([0, *(FAMILIES.index(FAMILY[kind]) for kind in KINDS)])[table.kind]
 ours = np.bincount(table.kind)
 papers = [26_872, 192, 885, 166, 276, 175, 221, 352]
 report.table(pd.DataFrame([ours, papers], ["our regions", "the paper's"], ["other", *KINDS]))
-report.quote(other=f"{np.mean(y == 0):.0%}")
+quote(other=f"{np.mean(y == 0):.0%}")
 
 # %% [markdown]
 # "Other" makes up {glue:text}`other` of our regions, and 92% of the paper's
@@ -253,8 +254,8 @@ report.show(
     "The grey line is the score of always giving one answer.",
 )
 picked = pd.Series([FEATURES[n] for _, chosen in runs for n in chosen[:3]]).value_counts()
-report.quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.index[:3]))
-report.record(effects=[report.effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
+quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.index[:3]))
+report.record(effects=[effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
 
 # %% [markdown]
 # All twenty features beat the nine by {glue:text}`cost`, a *paired* difference. Its interval comes

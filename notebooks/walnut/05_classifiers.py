@@ -34,6 +34,7 @@ from scipy.optimize import check_grad
 from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import StandardScaler
 
+from fruitbook import effect, figure_beside, quote
 from fruitlib import report
 from fruitlib.data import halves
 from fruitlib.simulate.walnut import FAMILY, KINDS, specimens
@@ -47,7 +48,7 @@ report.start_page()
 nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 2000)}[budget]
 walnuts = specimens(nuts, seed)
 report.banner(walnuts)
-report.quote(nuts=nuts, repeats=repeats, iterations=iterations)
+quote(nuts=nuts, repeats=repeats, iterations=iterations)
 
 # %% [markdown]
 # The regions are those of the last chapter. As in the paper, there are eight classes (seven kinds
@@ -332,7 +333,7 @@ report.show(
 SVM, RPROP = "SVM, RBF", "network, Rprop"
 decided = np.concatenate(results[SVM].decided)
 wrong = np.mean(np.tile(truth, repeats)[decided > 0] == 0)
-report.quote(
+quote(
     first=ranked[0], svm_place=ranked.index(SVM) + 1, rprop_place=ranked.index(RPROP) + 1,
     alarms=f"{false_alarms(results[SVM])[0]:.1%}", wrong=f"{wrong:.0%}",
 )  # fmt: skip
@@ -378,7 +379,7 @@ report.table(
     },
     ".3f",
 )
-report.quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
+quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
 
 # %% [markdown]
 # The paper's SVM decides a hundred times faster than its network. Our SVM takes about
@@ -410,7 +411,7 @@ report.show(
     "The same classifiers under both splits.",
     "A leak tends to move each square to the right of its dot.",
 )
-report.quote(flattery=f"{flattery:+.3f}")
+quote(flattery=f"{flattery:+.3f}")
 
 # %% [markdown]
 # Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. Any gain
@@ -478,12 +479,12 @@ checks = {
 figures = []
 for short, name in {"svm": SVM, "rprop": RPROP}.items():
     figures += [
-        report.figure_beside("W5", short, walnuts, f"{report.Estimate.of(recall[name]):.1%}"),
-        report.figure_beside("W6", f"{short} decides", walnuts, f"{deciding[name]:.2g} ms"),
-        report.figure_beside("W6", f"{short} trains", walnuts, f"{training[name]:.2g} s"),
+        figure_beside("W5", short, walnuts, f"{report.Estimate.of(recall[name]):.1%}"),
+        figure_beside("W6", f"{short} decides", walnuts, f"{deciding[name]:.2g} ms"),
+        figure_beside("W6", f"{short} trains", walnuts, f"{training[name]:.2g} s"),
     ]
 report.record(
-    effects=[report.effect("W5", name, walnuts, boot, draws) for name, draws in checks.items()],
+    effects=[effect("W5", name, walnuts, boot, draws) for name, draws in checks.items()],
     figures=figures,
     recall={name: report.Estimate.of(recall[name]) for name in ranked},
     false_alarms={name: report.Estimate.of(false_alarms(results[name])) for name in ranked},

@@ -23,11 +23,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from fruitbook import Evidence, estimate, judge, quote
 from fruitlib import report
-from fruitlib.report import Estimate, estimate
+from fruitlib.report import Estimate
 
 report.start_page()
-evidence = report.Evidence("walnut", results)
+evidence = Evidence("walnut", results)
 evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand-ins.", "public")
 
 # %% [markdown]
@@ -40,7 +41,7 @@ evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand
 # is **not comparable**.
 
 # %%
-verdicts = report.judge(evidence.claims, evidence.gather("effects"))
+verdicts = judge(evidence.claims, evidence.gather("effects"))
 evidence.show_verdicts(verdicts)
 
 # %% [markdown]
@@ -119,12 +120,10 @@ def kept_out(name: str) -> tuple[pd.DataFrame, report.Bootstrap]:
 
 
 photos, boot = kept_out("hazelnut")
-report.quote(
-    hazelnut=report.balanced_accuracy(boot, photos.label, photos.better), hazelnuts=len(photos)
-)
+quote(hazelnut=report.balanced_accuracy(boot, photos.label, photos.better), hazelnuts=len(photos))
 photos, boot = kept_out("chestnut")
-report.quote(graded=report.balanced_accuracy(boot, photos.label, photos.better))
-report.quote(chestnut=Estimate.of(boot.mean(photos["better dice"])), chestnuts=len(photos))
+quote(graded=report.balanced_accuracy(boot, photos.label, photos.better))
+quote(chestnut=Estimate.of(boot.mean(photos["better dice"])), chestnuts=len(photos))
 
 # %% tags=["remove-cell"]
 report.record(verdicts=verdicts)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from fruitlib.report import slider as module
+from fruitbook import slider as module
 
 SETTINGS = {"tens": [0, 100], "units": [0, 20, 40]}
 

@@ -4,9 +4,9 @@ import jupytext
 import pytest
 from docutils.nodes import make_id
 
+from fruitbook import Evidence, judge, read_claims, recorded
+from fruitbook.evidence import all_evidence
 from fruitlib.files import write_json
-from fruitlib.report import Evidence, judge, read_claims, recorded
-from fruitlib.report.evidence import all_evidence
 from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.studies import STUDIES
 

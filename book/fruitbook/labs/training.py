@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator, default_rng
 from sklearn.metrics import confusion_matrix
 
-from fruitlib.labs.checking import Slips, expect, require
+from fruitbook.labs.checking import Slips, expect, require
 
 OWN_GENERATOR = "Draw from the `rng` that you are given, and make no other."
 

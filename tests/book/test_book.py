@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from fruitbook import records
+from fruitbook.commands import book, recording, render
 from fruitlib.files import SOURCES
-from fruitlib.report import results
-from fruitlib.runner import book, recording, render
 from fruitlib.runner.cli import main
 
 STEP = """# %% [markdown]
@@ -112,7 +112,7 @@ def test_the_ablations_notebook_is_replaced_only_while_unchanged(step, tmp_path,
 
 
 def test_says_how_a_rerun_differs_from_the_record(tmp_path, monkeypatch):
-    monkeypatch.setattr(results, "RECORDED", tmp_path)
+    monkeypatch.setattr(records, "RECORDED", tmp_path)
     recording.write("walnut", {"page": {"near": 0.5, "far": [0.5], "gone": "x"}}, seed=0)
     assert recording.differences("walnut", {"page": {"near": 0.501, "far": [0.6]}})[1:] == [
         "  page/far/0: recorded 0.5, now 0.6",

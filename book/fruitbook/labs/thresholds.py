@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import distance
 from skimage.filters import threshold_otsu
 
-from fruitlib.labs.checking import expect, require
+from fruitbook.labs.checking import expect, require
 
 
 def luma(f: Callable, rng: Generator) -> None:

@@ -15,11 +15,11 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
+from fruitbook.commands.pages import Page, execute_all
 from fruitlib.errors import BuildError
-from fruitlib.files import PACKAGE, SOURCES, replacing
+from fruitlib.files import SOURCES, replacing
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.runner.notebook import NOTEBOOKS
-from fruitlib.runner.pages import Page, execute_all
 
 BLANK = "    raise NotImplementedError  # replace this line with your code"
 INSTRUCTIONS = """\
@@ -107,7 +107,7 @@ def build(out: Path) -> Path:
     with claim_folder(out, "book") as work:
         output = Output(out / "labs", ["student.zip", "teacher.zip"])
         output.check()
-        stage, checks = work / "labs", tuple((PACKAGE / "labs").glob("*.py"))
+        stage, checks = work / "labs", tuple(Path(__file__).parents[1].glob("labs/*.py"))
         solutions = [Page(script, script.stem, {}, checks) for script in scripts()]
         # What is executed is the very file that is handed out.
         students = [

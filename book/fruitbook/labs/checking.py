@@ -105,7 +105,7 @@ class Lab:
 
     def __init__(self, name: str, seed: int = 0) -> None:
         self.checks = {
-            check.__name__: check for check in import_module(f"fruitlib.labs.{name}").ALL
+            check.__name__: check for check in import_module(f"fruitbook.labs.{name}").ALL
         }
         self.seed = seed
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from fruitbook.records import recorded
+from fruitbook.verdicts import blueberry_evidence, read_claims
 from fruitlib.files import read_json
 from fruitlib.report.intervals import Estimate
 from fruitlib.report.page import say, table
-from fruitlib.report.results import recorded
-from fruitlib.report.verdicts import blueberry_evidence, read_claims
 from fruitlib.studies import STUDIES
 
 

@@ -1,5 +1,5 @@
 """The labs' self-checks: a module for each lab, holding a check named after each task."""
 
-from fruitlib.labs.checking import Lab
+from fruitbook.labs.checking import Lab
 
 __all__ = ["Lab"]

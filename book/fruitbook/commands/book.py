@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from fruitbook.commands import recording
+from fruitbook.commands.pages import Page, execute_all
+from fruitbook.commands.render import render
+from fruitbook.records import recorded_file
 from fruitlib.data import fetch
 from fruitlib.files import SOURCES, remove, write_json
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
-from fruitlib.report.results import recorded_file
-from fruitlib.runner import recording
 from fruitlib.runner.notebook import NOTEBOOKS
-from fruitlib.runner.pages import Page, execute_all
-from fruitlib.runner.render import render
 from fruitlib.studies import STUDIES
 
 SEED = 0

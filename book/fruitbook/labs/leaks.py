@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator, default_rng
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitlib.labs.checking import expect, require
+from fruitbook.labs.checking import expect, require
 
 
 def mean_spectra(f: Callable, rng: Generator) -> None:

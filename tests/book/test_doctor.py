@@ -1,7 +1,7 @@
 import pytest
 
+from fruitbook.commands import doctor
 from fruitlib.errors import BuildError
-from fruitlib.runner import doctor
 from fruitlib.runner.cli import main
 
 

@@ -9,9 +9,9 @@ import pytest
 from IPython.utils.capture import capture_output
 from scipy import ndimage
 
+from fruitbook.commands import labs
+from fruitbook.labs import Lab
 from fruitlib.errors import BuildError
-from fruitlib.labs import Lab
-from fruitlib.runner import labs
 
 SCRIPTS = {script.stem.partition("_")[2]: script for script in labs.scripts()}
 every_lab = pytest.mark.parametrize("name", SCRIPTS)
@@ -30,7 +30,7 @@ seed = 0
 
 # %%
 import numpy as np
-from fruitlib.labs import Lab, boxes
+from fruitbook.labs import Lab, boxes
 
 boxes.ALL = boxes.ALL[:1]
 lab = Lab("boxes", seed)

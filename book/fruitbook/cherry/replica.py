@@ -10,7 +10,7 @@ from sklearn.metrics import recall_score
 from fruitlib.cherry.network import build, descend
 from fruitlib.cherry.photos import read_prepared
 from fruitlib.data.dataset import Dataset
-from fruitlib.files import cached, digest
+from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.pretrained.backend import apply, keras
 from fruitlib.simulate.cherry import CLASSES, specimens
 
@@ -61,7 +61,7 @@ def trained(lot: Lot, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame
         curves.to_csv(folder / "curves.csv", index=False)
         np.savez(folder / "weights.npz", *network.get_weights())
 
-    key = digest([lot.data.digest(), budget, seed], Path(__file__).parent.glob("*.py"))
+    key = digest([lot.data.digest(), budget, seed], [Path(__file__), *PACKAGE.glob("cherry/*.py")])
     folder = cached(f"cherry-network-{key}", make)
     with np.load(folder / "weights.npz") as weights:
         network.set_weights(list(weights.values()))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.decomposition import PCA
 
-from fruitlib.labs.checking import Slips, expect, parts, require
+from fruitbook.labs.checking import Slips, expect, parts, require
 
 
 def unpack(f: Callable, rng: Generator) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from fruitlib.labs.checking import Slips, expect
+from fruitbook.labs.checking import Slips, expect
 
 
 def corners(f: Callable, rng: Generator) -> None:

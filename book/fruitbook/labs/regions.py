@@ -8,7 +8,7 @@ from skimage import measure
 from sklearn import metrics
 from sklearn.preprocessing import StandardScaler
 
-from fruitlib.labs.checking import expect, parts, require
+from fruitbook.labs.checking import expect, parts, require
 
 
 def number_regions(f: Callable, rng: Generator) -> None:

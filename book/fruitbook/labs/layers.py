@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import optimize, signal, special
 from skimage.measure import block_reduce
 
-from fruitlib.labs.checking import expect, parts
+from fruitbook.labs.checking import expect, parts
 
 
 def layer_size(f: Callable, rng: Generator) -> None:

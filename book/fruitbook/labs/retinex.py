@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import ndimage
 from sklearn.metrics import calinski_harabasz_score
 
-from fruitlib.labs.checking import expect, require
+from fruitbook.labs.checking import expect, require
 
 
 def surround(f: Callable, rng: Generator) -> None:

@@ -11,8 +11,9 @@ from typing import Any, Self
 import nbformat
 from joblib import cpu_count
 
+from fruitbook.records import recorded_file
 from fruitlib.files import read_json, replacing
-from fruitlib.report.results import recorded_file, take_results
+from fruitlib.report.results import take_results
 from fruitlib.runner.notebook import declared, execute, fingerprint
 
 

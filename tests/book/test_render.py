@@ -8,10 +8,10 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from fruitbook.commands import render
+from fruitbook.commands.pages import Page
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import SOURCES
-from fruitlib.runner import render
-from fruitlib.runner.pages import Page
 
 TOC = "{format: jb-book, root: index, parts: [{chapters: [{glob: walnut/*}, {glob: labs/*}]}]}"
 DEFAULTS = 'data = "simulated-walnut"\nresults = ""'

@@ -14,12 +14,12 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
+from fruitbook.commands import labs
+from fruitbook.commands.pages import Page
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import PACKAGE, SOURCES, digest, remove
 from fruitlib.outputs import Output
-from fruitlib.runner import labs
 from fruitlib.runner.notebook import declared
-from fruitlib.runner.pages import Page
 from fruitlib.studies import STUDIES
 
 
@@ -97,7 +97,7 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error."""
     source = stage / "source"
     remove(source)
-    shutil.copytree(SOURCES / "book", source)
+    shutil.copytree(SOURCES / "book", source, ignore=shutil.ignore_patterns("fruitbook"))
     config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
     config["html"]["extra_footer"] = f"This is the {edition} edition."
     toc = yaml.safe_load((source / "_toc.yml").read_bytes())

@@ -9,8 +9,9 @@ from typing import Any
 
 from joblib import cpu_count
 
+from fruitbook.records import recorded, recorded_file
 from fruitlib.files import SOURCES, write_json
-from fruitlib.report.results import RESULTS_FORMAT, recorded, recorded_file
+from fruitlib.report.results import RESULTS_FORMAT
 
 TOLERANCE = 0.005  # smaller differences do not show in the book's two decimals
 

@@ -1,0 +1,1 @@
+"""What only the blueberry chapters and verdicts use."""

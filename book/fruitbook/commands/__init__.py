@@ -1,0 +1,1 @@
+"""The commands `book`, `ablation`, `labs` and `doctor`. No notebook imports them."""
