@@ -39,17 +39,19 @@ def fruitlib(*words: object) -> str:
 
 
 def photos(folder: Path, count: int, width: int) -> list[Path]:
-    """Different photos in 30 classes: cherries, each turned and shifted anew, with sensor noise."""
+    """Different photos in 30 classes: cherries, each spotted, turned and shifted anew."""
     rng, height, paths = np.random.default_rng(0), width * 3 // 4, []
     cherries = [photograph(grow(rng, kind), 0, rng, 480).image for kind in CLASSES * 10]
     noise = rng.integers(0, 12, (height, width, 3), np.uint8)
     for number in range(count):
         move = cv2.getRotationMatrix2D((240, 240), rng.uniform(0, 360), rng.uniform(0.7, 1.3))
         move[:, 2] += rng.uniform((0, -60), (160, 60))
+        cherry = cherries[number % len(cherries)].copy()
+        for spot in rng.integers(160, 320, (4, 2)).tolist():  # or they would be turned copies
+            cv2.circle(cherry, spot, 12, rng.integers(256, size=3).tolist(), cv2.FILLED)
         image = cv2.warpAffine(
-            cherries[number % len(cherries)], move * width / 640, (width, height),
-            borderMode=cv2.BORDER_REPLICATE,
-        )  # fmt: skip
+            cherry, move * width / 640, (width, height), borderMode=cv2.BORDER_REPLICATE
+        )
         paths.append(folder / str(number % 30) / f"{number}.jpg")
         paths[-1].parent.mkdir(parents=True, exist_ok=True)
         paths[-1].write_bytes(jpeg(cv2.add(image, noise)))

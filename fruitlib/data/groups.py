@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from fruitlib.data.checks import Mended, plain, some
 
 ROBOFLOW_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]+\.\w+$")
+KINDS = ("picture", "burst", "mosaic")  # the survey's columns, the surest kind of link first
 
 
 def joined(count: int, these: np.ndarray, those: np.ndarray) -> np.ndarray:
@@ -18,35 +19,43 @@ def joined(count: int, these: np.ndarray, those: np.ndarray) -> np.ndarray:
 
 
 def group_copies(table: pd.DataFrame) -> Mended:
-    """Give every photo a group, and join the groups that share an image or its altered copies."""
-    originals = table.name.str.extract(ROBOFLOW_COPY)[0].fillna(table.digest)
+    """Give every photo a group, and join the groups that share an image, a burst or a mosaic.
+
+    A photo's `original` is the name of the one that it copies, or "".
+    """
+    sources = table.name.str.extract(ROBOFLOW_COPY)[0].fillna(table.digest)
+    files = _merged(sources, table.digest)
+    found, alike = [files], pd.Series(False, table.index)
+    for kind in KINDS:
+        wider = _merged(found[-1], table.get(kind, files))
+        chained = _is_chain(wider, found[-1], files, table.label, kind)
+        unchained = wider.mask(chained, len(table) + found[-1])  # numbers that `wider` lacks
+        found.append(_merged(unchained))
+        alike |= chained
+    _, pictures, bursts, mosaics = found
     given = table.group.map(plain).where(table.group != "", "\0" + table.name)
-    pictures = table.get("picture", table.digest)
-    # Fruit in one fixed scene can look like copies of each other. But no photo has so many copies.
-    size = originals.groupby(pictures).transform("nunique")
-    share = originals.groupby([pictures, table.label]).transform("nunique")
-    share /= originals.groupby(table.label).transform("nunique")
-    alike = (size > max(24, len(table) // 10)) | (size > 2) & (share > 2 / 3)
-    alike = alike.groupby(pictures).transform("any")
-    pictures = pictures.astype(str).mask(alike, table.digest)
-    rows, keys = np.arange(len(table)), (given, table.digest, originals, pictures)
-    firsts = [pd.Series(rows).groupby(key.to_numpy()).transform("first") for key in keys]
-    fruit = joined(len(rows), np.tile(rows, len(keys)), np.concatenate(firsts))
+    fruit = _merged(given, mosaics)
     names = table.group.where(table.group != "", table.name).groupby(fruit).transform("first")
 
-    exact, original = table.digest.duplicated(), pd.Series("", table.index)
-    for key in (pictures, originals, table.digest):
+    original = pd.Series("", table.index)
+    for key in (pictures, sources, table.digest):
         original = original.mask(key.duplicated(), table.name.groupby(key).transform("first"))
-    kinds = {"duplicate(s)": exact, "near duplicate(s)": (original != "") & ~exact}
-    notes = [
-        f"{rows.sum()} {kind}, each kept on the side of its match: "
-        f"{some(table.name[rows] + ' = ' + original[rows], 4)}."
-        for kind, rows in kinds.items()
-        if rows.any()
-    ]
-    if (torn := table.label.groupby(pictures).transform("nunique") > 1).any():
+    exact = table.digest.duplicated()
+    repeats = {
+        "duplicate(s)": (exact, table.digest),
+        "near duplicate(s)": (pictures.duplicated() & ~exact, pictures),
+        "further shot(s) of one fruit": (bursts.duplicated() & ~pictures.duplicated(), bursts),
+        "overlapping tile(s)": (mosaics.duplicated() & ~bursts.duplicated(), mosaics),
+    }
+    notes = []
+    for what, (rows, key) in repeats.items():
+        if rows.any():
+            matches = table.name + " = " + table.name.groupby(key).transform("first")
+            examples = some(matches[rows], 4)
+            notes.append(f"{rows.sum()} {what}, each kept on the side of its match: {examples}.")
+    if (conflicting := table.label.groupby(pictures).transform("nunique") > 1).any():
         notes.append(
-            f"Near duplicates with different labels, to correct: {some(table.name[torn])}."
+            f"Near duplicates with different labels, to correct: {some(table.name[conflicting])}."
         )
     if alike.any():
         notes.append(
@@ -54,3 +63,29 @@ def group_copies(table: pd.DataFrame) -> Mended:
             "Crop them to the fruit, and name each fruit in the column 'group'."
         )
     return table.assign(group=names, original=original), notes
+
+
+def _merged(*keys: pd.Series) -> pd.Series:
+    """A number for each row, the same for all that are linked by equal values of any key."""
+    rows = np.arange(len(keys[0]))
+    firsts = [pd.Series(rows).groupby(key.to_numpy()).transform("first") for key in keys]
+    numbers = joined(len(rows), np.tile(rows, len(keys)), np.concatenate(firsts))
+    return pd.Series(numbers, keys[0].index)
+
+
+def _is_chain(
+    wider: pd.Series, narrower: pd.Series, files: pd.Series, labels: pd.Series, kind: str
+) -> pd.Series:
+    """The rows that a `kind` of link joins into a group too large to be one fruit or one photo.
+
+    Tiny fruit in one fixed scene look like copies, and frames of a moving belt like tiles.
+    """
+    size = files.groupby(wider).transform("nunique")
+    in_class = files.groupby([wider, labels]).transform("nunique")
+    swallows = in_class > 2 / 3 * files.groupby(labels).transform("nunique")
+    if kind == "picture":
+        swallows = swallows & (in_class > 2) | (size > max(50, len(files) // 10))
+    else:  # the few tiles of a rare class may well lie among the many of one photo
+        swallows = (swallows & (in_class >= size / 3) | (size > 2 / 3 * len(files))) & (size > 10)
+    grown = narrower.groupby(wider).transform("nunique") > 1
+    return grown & swallows.groupby(wider).transform("any")

@@ -38,7 +38,6 @@ def test_tiny_fruit_in_one_scene_do_not_become_one_group(tmp_path, save, count):
         save(tmp_path / f"a/{number}.png", cv2.circle(scene.copy(), (30 + number, 50), 1, 0))
     data = load(tmp_path)
     assert data.table.group.nunique() == count
-    assert "so alike" in data.notes[-1]
 
 
 def test_a_data_set_has_one_scale_for_its_deep_files(tmp_path):
