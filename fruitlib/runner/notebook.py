@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from importlib.metadata import distributions
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -20,17 +19,9 @@ from fruitlib import parameters
 from fruitlib.errors import BuildError, InputError, UsageError
 from fruitlib.files import PACKAGE, SOURCES, cache_folder, digest
 from fruitlib.studies import STUDIES
+from fruitlib.versions import library_versions
 
 NOTEBOOKS = SOURCES / "notebooks"
-# The libraries whose version can change a result.
-NUMERICAL = (
-    "numpy", "scipy", "pandas", "scikit-learn", "scikit-image", "matplotlib", "faster-coco-eval",
-    "pillow", "pillow-heif", "tifffile", "imagecodecs", "spectral", "chardet", "openpyxl",
-    "opencv-python", "opencv-python-headless",
-    "opencv-contrib-python", "opencv-contrib-python-headless",
-    "tensorflow", "tensorflow-cpu", "tensorflow-metal", "keras",
-    "onnx", "onnxruntime", "onnxruntime-gpu", "skl2onnx", "tf2onnx",
-)  # fmt: skip
 
 
 def declared(script: Path) -> dict[str, Any]:
@@ -54,8 +45,7 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
         if path.suffix in (".py", ".pyi", ".csv")
         and not {*path.relative_to(PACKAGE).with_suffix("").parts} & unused
     ]
-    versions = {name: [own.version for own in distributions(name=name)][:1] for name in NUMERICAL}
-    return digest([values, versions, sys.version_info[:2]], [script, *library, *reads])
+    return digest([values, library_versions()], [script, *library, *reads])
 
 
 def execute(

@@ -12,8 +12,7 @@ from fruitlib.data.boxes import CORNERS
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
 from fruitlib.data.tables import FILE_COLUMNS
-from fruitlib.errors import InputError
-from fruitlib.files import as_text, replacing
+from fruitlib.files import as_text
 from fruitlib.imaging import drawable, label_boxes
 from fruitlib.pear.needs import preview
 from fruitlib.report.html import cards, document, facts
@@ -21,14 +20,6 @@ from fruitlib.runner.check import Checked
 from fruitlib.spread import read_each
 
 TITLE, SHOWN = "What the data holds", 100  # photos of each class on the contact sheet
-
-
-def write_index(data: Dataset, out: Path) -> None:
-    """Write every row as it was found, for the user to edit, with a note on those that need it."""
-    if out.exists() or out.suffix.lower() != ".csv":
-        raise InputError(f"{out} exists, or is no CSV file. Give --index a new name in .csv.")
-    with replacing(out) as draft:
-        draft.write_bytes(index_table(data, out.parent))
 
 
 def index_table(data: Dataset, folder: Path) -> bytes:
@@ -48,14 +39,6 @@ def index_table(data: Dataset, folder: Path) -> bytes:
     used = [column for column in ("split", "fold", *FILE_COLUMNS[1:]) if any(table[column])]
     cells = table[["path", "label", "group", *used, "note"]].map(as_text)
     return cells.to_csv(index=False).encode("utf-8-sig")  # Excel needs the mark to read UTF-8
-
-
-def write_sheet(checked: Checked, out: Path) -> None:
-    """Write the findings as one page, with some photos of each class, and the copies."""
-    if out.exists() and not (out.is_file() and f"<title>{TITLE}".encode() in out.read_bytes()):
-        raise InputError(f"{out} holds something else. Give --out another name.")
-    with replacing(out) as draft:
-        draft.write_text(sheet(checked), "utf-8", "backslashreplace")
 
 
 def sheet(checked: Checked) -> str:

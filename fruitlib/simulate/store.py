@@ -12,6 +12,7 @@ from fruitlib.data.layouts import Layout
 from fruitlib.data.loading import assemble
 from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.studies import STUDIES
+from fruitlib.versions import library_versions
 
 
 def stored(study: str, settings: list, count: int, write: Callable[[Path, int], list]) -> Dataset:
@@ -28,7 +29,7 @@ def stored(study: str, settings: list, count: int, write: Callable[[Path, int], 
 
     sources = [PACKAGE / "simulate" / f"{module}.py" for module in ("kit", study)]
     name = f"simulated-{study}"
-    folder = cached(f"{name}-{digest([count, settings], sources)}", make)
+    folder = cached(f"{name}-{digest([count, settings, library_versions()], sources)}", make)
     layout = Layout(Account(folder), STUDIES[study].cubes, STUDIES[study].detects)
     layout.read_table(folder / "index.csv")
     return assemble(name, "simulated", layout)
