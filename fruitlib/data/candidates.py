@@ -1,6 +1,7 @@
 """Pairs of photos that are worth comparing. Comparing all pairs would take quadratic time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -148,7 +149,7 @@ def _squared_distances(points: np.ndarray) -> np.ndarray:
 
 
 def by_edges(sketches: Sequence[Sketch], order: np.ndarray) -> Iterator[Aligned]:
-    """Tiles: pairs, near each other in `order`, where one's left or top edge recurs in the other.
+    """Tiles: pairs, near each other in `order`, where an edge of one recurs in the other.
 
     This finds overlaps too narrow to hold keypoints. An edge that recurs in many places is part of
     a fixed scene or of a pattern, and says nothing.
@@ -156,12 +157,13 @@ def by_edges(sketches: Sequence[Sketch], order: np.ndarray) -> Iterator[Aligned]
     for start in range(0, len(order), 2 * REACH):
         rows = order[max(0, start - REACH) : start + 2 * REACH].tolist()
         squares = [resize(sketches[row].picture()[..., 1], SIDE // 2, SIDE // 2) for row in rows]
-        for axis in (0, 1):
-            for a, b, share in _recurring_edges(np.array(squares, "f4").swapaxes(1, 2 - axis)):
+        for axis, way in product((0, 1), (1, -1)):  # any one edge may show only sky
+            facing = np.array(squares, "f4").swapaxes(1, 2 - axis)[:, ::way]
+            for a, b, share in _recurring_edges(facing):
                 first, second = sorted([rows[a], rows[b]])
                 if (size := sketches[first].size) == sketches[second].size:
                     shift = np.eye(2, 3)
-                    shift[axis, 2] = share * size[axis] * (1 if first == rows[a] else -1)
+                    shift[axis, 2] = share * size[axis] * (way if first == rows[a] else -way)
                     yield (first, second), shift
 
 

@@ -95,6 +95,15 @@ def test_overlapping_tiles_are_one_group_whatever_their_labels(tmp_path, save, s
     assert [note.split(",")[0] for note in data.notes] == ["20 overlapping tile(s)"]
 
 
+def test_tiles_are_joined_though_one_edge_of_their_overlap_is_sky(tmp_path, save):
+    for photo in range(3):
+        whole = scene(photo, 200, 340)
+        whole[:, 120:160] = 255
+        save(tmp_path / f"{photo}_x0.jpg", whole[:, :200])
+        save(tmp_path / f"{photo}_x140.jpg", whole[:, 140:])
+    assert grouped(load(tmp_path)) == [[f"{n}_x0", f"{n}_x140"] for n in range(3)]
+
+
 @pytest.mark.parametrize("belt", ["fixed", "shaking", "woven", "running"])
 def test_different_fruit_on_one_belt_stay_apart(tmp_path, save, belt):
     rng, ground = np.random.default_rng(0), scene(99, 300, 5100)
