@@ -13,7 +13,6 @@ import pytest
 
 from fruitbook.commands.recording import leaves
 from fruitlib.files import SOURCES, read_json
-from fruitlib.studies import STUDIES
 
 # A score may move by this much, or by half the width of its own interval if that is more.
 # That must hold for each experiment's headline scores, and for all but a twentieth of the rest.
@@ -28,7 +27,7 @@ def scores(pages):
     return pd.DataFrame(rows, ["value", "low", "high"], dtype=float).T.dropna(subset="value")
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", TOLERANCES)
 def test_the_quick_edition_gives_the_committed_scores(study):
     built = SOURCES / f"_build/quick/results/{study}.json"
     if not built.exists():

@@ -1,10 +1,11 @@
 """The full edition's evidence, for the verdicts and for the pages that span the studies."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 
-from fruitbook.records import recorded
-from fruitbook.verdicts import blueberry_evidence, read_claims
+from fruitbook.records import recorded, recorded_file
+from fruitbook.verdicts import read_claims
 from fruitlib.files import read_json
 from fruitlib.report.intervals import Estimate
 from fruitlib.report.page import say, table
@@ -16,19 +17,26 @@ def estimate(found: dict) -> Estimate:
     return Estimate(*(float("nan") if found[k] is None else found[k] for k in Estimate._fields))
 
 
+def _derive(study: str, pages: dict[str, dict]) -> dict[str, dict]:
+    """More results by page, from `derive` in the study's own ``evidence.py``, if it has one."""
+    if not (Path(__file__).parent / study / "evidence.py").exists():
+        return {}
+    return import_module(f"fruitbook.{study}.evidence").derive(pages)
+
+
 class Evidence:
     """A study's claims, and the full edition's results: a build's own, or the recorded ones."""
 
     def __init__(self, study: str, results: str = "") -> None:
         self.claims = read_claims(study)
-        this_run = read_json(Path(results)) if results else None
-        fresh = this_run is not None and this_run["edition"] == "full"
-        self.full: dict = this_run if this_run and fresh else recorded(study)
-        self.quick = None if fresh else this_run
+        this_run = read_json(Path(results)) if results else {}
+        fresh = this_run.get("edition") == "full"
+        self.full: dict = this_run if fresh else recorded(study)
+        self.quick = {} if fresh else this_run
         self.pages = self.full["pages"]
-        if study == "blueberry":  # derived on every reading and never recorded, so counted once
-            for page, derived in blueberry_evidence(self.pages).items():
-                self.pages[page] |= derived
+        # Derived on every reading and never recorded, so counted once.
+        for page, derived in _derive(study, self.pages).items():
+            self.pages[page] |= derived
 
     def gather(self, what: str, run: dict | None = None) -> list[dict]:
         """The "effects" or "figures" of all pages."""
@@ -78,9 +86,18 @@ class Evidence:
 
 
 def all_evidence(results: str = "") -> dict[str, Evidence]:
-    """Every study's evidence. The record stands in for one that the folder `results` lacks."""
+    """The evidence of every study that has claims, and results from a full edition.
+
+    The record stands in for a study that the folder `results` lacks.
+    """
     built = {path.stem: str(path) for path in Path(results).iterdir()} if results else {}
-    return {study: Evidence(study, built.get(study, "")) for study in STUDIES}
+    measured = {name for name, file in built.items() if read_json(Path(file))["edition"] == "full"}
+    measured |= {study for study in STUDIES if recorded_file(study).exists()}
+    return {
+        study: Evidence(study, built.get(study, ""))
+        for study in STUDIES
+        if study in measured and read_claims(study)
+    }
 
 
 def joint_banner(studies: Mapping[str, Evidence], data: str) -> None:

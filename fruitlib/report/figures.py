@@ -1,4 +1,4 @@
-"""The book's one figure style, and the plots that recur."""
+"""The one figure style, and the plots that recur."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ COLOURS = {
 
 
 def use_style() -> None:
-    """Apply the book's style to every later figure."""
+    """Apply our style to every later figure."""
     plt.rcParams.update({
         "figure.figsize": (WIDTH, 3),
         "figure.constrained_layout.use": True,

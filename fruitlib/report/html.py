@@ -3,14 +3,16 @@
 import base64
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fruitlib.files import SOURCES
 from fruitlib.imaging import jpeg, shrink
 from fruitlib.report.intervals import Estimate
+
+STYLE = Path(__file__).with_name("report.css")
 
 
 def text(value: Any, spec: str) -> str:
@@ -45,7 +47,7 @@ def cards(images: Sequence[np.ndarray], captions: Sequence[str], width: int) -> 
 
 def document(title: str, body: str) -> str:
     """One self-contained page."""
-    style = (SOURCES / "book" / "_static" / "fruit.css").read_text(encoding="utf-8")
+    style = STYLE.read_text(encoding="utf-8")
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'

@@ -114,7 +114,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
 
-    sub = commands.add_parser("ablation", help="train the blueberry detector's variants")
+    sub = commands.add_parser("ablation", help="run the book's long trainings")
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=ablation)
 

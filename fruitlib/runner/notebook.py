@@ -38,7 +38,7 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
     The other studies' code is no part of it, nor is the runner's, apart from this file.
     """
     part = script.parent.name
-    unused = {"_sources", "runner", "labs", *(set(STUDIES) - {part} if part in STUDIES else ())}
+    unused = {"_sources", "runner", *(set(STUDIES) - {part} if part in STUDIES else ())}
     library = [Path(__file__)] + [
         path
         for path in PACKAGE.rglob("*")

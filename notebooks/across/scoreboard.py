@@ -9,7 +9,7 @@
 # %% [markdown]
 # # The scoreboard
 #
-# Every claim of the four papers, with what we measured and the verdict that follows. Nothing here
+# Every claim of the papers, with what we measured and the verdict that follows. Nothing here
 # is typed in: the page applies the rules in `book/claims.yml` to the results. Beside it stand
 # [the readings that we had to choose, and the obstacles that we met](../readings.md).
 
@@ -18,6 +18,7 @@ results = ""  # a build's folder of results; empty: use the recorded full editio
 real = False  # whether the book has the experiments on public data, to link to
 
 # %% tags=["remove-input"]
+import math
 from html import escape
 
 import matplotlib.pyplot as plt
@@ -76,9 +77,12 @@ def tally(origin: int) -> str:
     return ", ".join(f"{said.count(verdict)} “{verdict}”" for verdict in LOOKS if verdict in said)
 
 
-figure, axes = plt.subplots(2, 2, figsize=(8, 4.2))
+panel_rows = math.ceil(len(verdicts) / 2)
+most_claims = max(map(len, verdicts.values()))
+figure = plt.figure(figsize=(8, 2.1 * panel_rows))
 drawn = {}
-for ax, (study, claims) in zip(axes.flat, verdicts.items(), strict=True):
+for panel, (study, claims) in enumerate(verdicts.items(), 1):
+    ax = figure.add_subplot(panel_rows, 2, panel)
     sets = sorted({data for own in claims.values() for data in own}, key=lambda d: (kind(d), d))
     for column, by_data in enumerate(claims.values()):
         for data, verdict in by_data.items():
@@ -89,7 +93,7 @@ for ax, (study, claims) in zip(axes.flat, verdicts.items(), strict=True):
                 column, sets.index(data), marker, mfc=hollow, mew=1.3, **style
             )
     rows = [(f"real {data}", "simulated", "the authors' own")[kind(data)] for data in sets]
-    ax.set(xticks=range(len(claims)), xticklabels=list(claims), xlim=(-0.6, 6.6))
+    ax.set(xticks=range(len(claims)), xticklabels=list(claims), xlim=(-0.6, most_claims - 0.4))
     ax.set(yticks=range(len(sets)), yticklabels=rows, ylim=(len(sets) - 0.4, -0.6))
     ax.set_title(study.capitalize(), loc="left", weight="bold")
     ax.tick_params(length=0)
@@ -166,7 +170,11 @@ def rows_of(study: str, name: str) -> list[str]:
     return rows
 
 
+shown_studies = set()
+
+
 def board(study: str) -> None:
+    shown_studies.add(study)
     cards = []
     for name, claim in studies[study].claims.items():
         by_data = sorted(verdicts[study][name].items(), key=lambda own: (kind(own[0]), own[0]))
@@ -221,3 +229,9 @@ board("blueberry")
 
 # %% tags=["remove-input"]
 board("pear")
+
+# %% tags=["remove-input"]
+for study in studies:
+    if study not in shown_studies:  # it has no section above
+        display(HTML(f"<h2>{escape(study.capitalize())}</h2>"))
+        board(study)

@@ -33,6 +33,7 @@ from fruitlib.blueberry.yolo import VARIANTS
 from fruitlib.data import load
 from fruitlib.files import PACKAGE, cached, digest, read_json, write_json
 from fruitlib.model import Finding
+from fruitlib.versions import library_versions
 
 report.start_page()
 data = load("blueberry", boxes=True)
@@ -69,7 +70,7 @@ def run(variant: str, photos: list[Boxed]) -> dict:
 
     content = [[int(image.sum()), boxes.tolist()] for image, boxes in photos]
     settings = [variant, steps, seed, SIZE, STOPS, data.digest(), content, inspect.getsource(run)]
-    key = digest(settings, (PACKAGE / "blueberry").glob("*.py"))
+    key = digest([settings, library_versions()], (PACKAGE / "blueberry").glob("*.py"))
     return read_json(cached(f"ablation-{key}", make) / "found.json")
 
 

@@ -42,9 +42,9 @@ from fruitlib.pretrained.backend import apply, keras
 from fruitlib.simulate.cherry import CLASSES
 
 report.start_page()
-lot = replica.cherries(budget, seed)
+split = replica.cherries(budget, seed)
 plums = [load("plum")] if real else []
-report.banner(lot.data, *plums)
+report.banner(split.data, *plums)
 
 # %% [markdown]
 # ## Learning is going downhill
@@ -67,7 +67,7 @@ report.source(descend)
 report.source(replica.trained)
 
 # %%
-network, curves = replica.trained(lot, budget, seed)
+network, curves = replica.trained(split, budget, seed)
 
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2)
@@ -93,7 +93,7 @@ report.show(
 
 # %%
 layers = [network.get_layer(f"conv{number}").output for number in (1, 2, 3)]
-image = lot.X[lot.test[lot.y[lot.test] == CLASSES.index("rot")][0]]
+image = split.X[split.test[split.y[split.test] == CLASSES.index("rot")][0]]
 shown = []
 for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
     maps = np.asarray(maps)[0].transpose(2, 0, 1)
@@ -170,7 +170,7 @@ def grade_all(name: str, X: np.ndarray, y: np.ndarray, learn: np.ndarray, steps:
 
 
 # %% tags=["hide-input"]
-def compare(data: Dataset, splits: list, names: list[str], steps: int) -> dict:
+def compare(data: Dataset, folds: list, names: list[str], steps: int) -> dict:
     """Bootstrap draws of each control's scores, on training fruit and on new fruit."""
     y, boot = pd.factorize(data.table.label, sort=True)[0], report.Bootstrap(data.table.group)
     small, large = (read_prepared(data.table.path, side) for side in (64, larger))
@@ -179,9 +179,9 @@ def compare(data: Dataset, splits: list, names: list[str], steps: int) -> dict:
     for name in names:
         truth, decided = np.full((2, len(y)), -1), np.zeros((2, len(y)), int)
         start = perf_counter()
-        for split in splits:
-            graded = grade_all(name, inputs.get(name, small), y, split[0], steps)
-            for side, rows in enumerate(split):
+        for fold in folds:
+            graded = grade_all(name, inputs.get(name, small), y, fold[0], steps)
+            for side, rows in enumerate(fold):
                 truth[side, rows], decided[side, rows] = y[rows], graded[rows]
         found["seconds"][name] = perf_counter() - start
         for side, part in enumerate(("training", "test")):
@@ -206,7 +206,7 @@ def draw(found: dict, subject: str) -> None:
 
 
 # %%
-simulated = compare(lot.data, [(lot.learn, lot.unseen)], list(CONTROLS), steps)
+simulated = compare(split.data, [(split.train, split.unseen)], list(CONTROLS), steps)
 draw(simulated, f"The controls on simulated cherries, after {steps:,} steps with one seed.")
 quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 
@@ -231,7 +231,7 @@ quote(base=simulated["test"]["base run"][0], long=curves.test[steps])
 # The controls behind the paper's claims are repeated on the plums' five folds, for 500 steps each.
 
 # %% tags=["real-only"]
-tried = [(lot.data, simulated)]
+tried = [(split.data, simulated)]
 for data in plums:
     tried.append((data, compare(data, evaluation_folds(data.table), list(CONTROLS)[:4], 500)))
     draw(tried[-1][1], "The controls on real plums, with one seed.")
@@ -251,9 +251,9 @@ seconds = simulated["seconds"]
 ours = {
     ("C3", "training"): f"{curves.training.loc[:2300].iloc[-1]:.1%}",
     ("C5", "time"): f"{seconds['base run'] / seconds['no dropout']:.1f}",
-    ("C6", "features"): f"{scores[lot.data.name][HAND]:.1%}",
+    ("C6", "features"): f"{scores[split.data.name][HAND]:.1%}",
 }
-figures = [figure_beside(*key, lot.data, text) for key, text in ours.items()]
+figures = [figure_beside(*key, split.data, text) for key, text in ours.items()]
 report.record(
     effects=effects, figures=figures, controls=scores, curves=curves.reset_index().to_dict("list")
 )

@@ -41,10 +41,10 @@ from fruitlib.pretrained.backend import apply, keras
 from fruitlib.simulate.cherry import CLASSES
 
 report.start_page()
-lot = replica.cherries(budget, seed)
+split = replica.cherries(budget, seed)
 plums = [load("plum")] if real else []
-report.banner(lot.data, *plums)
-network, _ = replica.trained(lot, budget, seed)
+report.banner(split.data, *plums)
+network, _ = replica.trained(split, budget, seed)
 SOUND, ROT = CLASSES.index("sound"), CLASSES.index("rot")
 
 # %% [markdown]
@@ -54,10 +54,10 @@ SOUND, ROT = CLASSES.index("sound"), CLASSES.index("rot")
 # the network never met. The quick edition stops training early, so its network is much weaker.
 
 # %%
-X, y = lot.X[lot.test], lot.y[lot.test]
+X, y = split.X[split.test], split.y[split.test]
 scores = apply(network, X)
 decided, confidence = scores.argmax(axis=1), scores.max(axis=1)
-boot = report.Bootstrap(lot.data.table.group[lot.test], seed=seed)
+boot = report.Bootstrap(split.data.table.group[split.test], seed=seed)
 accuracy = report.balanced_accuracy(boot, y, decided)
 quote(each=len(y) // 6)
 
@@ -141,7 +141,7 @@ report.show(
 report.source(least_sound)
 
 # %%
-views = apply(network, lot.X[lot.unseen], 128).reshape(-1, 6, 6)  # cherries, views, classes
+views = apply(network, split.X[split.unseen], 128).reshape(-1, 6, 6)  # cherries, views, classes
 kinds = np.arange(len(views)) % 6  # the simulator takes the classes in turn
 rules = {
     "one view": views[:, 0].argmax(axis=1),
@@ -193,7 +193,7 @@ def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
 
 # %% tags=["hide-input"]
 def explain(rows: list[int], titles: list[str]) -> None:
-    photos = read_prepared(lot.data.table.path[lot.test[rows]], 192)
+    photos = read_prepared(split.data.table.path[split.test[rows]], 192)
     axes = report.pictures([*photos, *photos.mean(axis=3).astype("u1")], titles, len(rows))
     for ax, row in zip(axes[len(rows) :], rows, strict=True):
         ax.imshow(
@@ -280,7 +280,7 @@ report.show(
 
 # %%
 seconds = []
-for paths in lot.data.table.path.to_numpy().reshape(-1, 6)[:20]:
+for paths in split.data.table.path.to_numpy().reshape(-1, 6)[:20]:
     start = perf_counter()
     apply(network, [prepare(read_image(path)) for path in paths])
     seconds.append(perf_counter() - start)
@@ -297,7 +297,7 @@ ours = {
 for name in ("sound", "defective"):
     ours["C2", name] = f"{answers[name]['recall']:.1%}"
     ours["C2", f"{name} confidence"] = f"{answers[name]['mean score']:.1%}"
-figures = [figure_beside(*key, lot.data, text) for key, text in ours.items()]
+figures = [figure_beside(*key, split.data, text) for key, text in ours.items()]
 report.record(figures=figures, accuracy=accuracy, joined=joined, readings=estimates, leak=added)
 
 # %% [markdown]

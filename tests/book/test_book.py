@@ -1,4 +1,4 @@
-"""The runner, on a book of two tiny notebooks."""
+"""The build, on a book of two tiny notebooks."""
 
 import json
 import shutil
@@ -9,6 +9,7 @@ from fruitbook import records
 from fruitbook.commands import book, recording, render
 from fruitlib.files import SOURCES
 from fruitlib.runner.cli import main
+from fruitlib.studies import SIMULATED, STUDIES, Study
 
 STEP = """# %% [markdown]
 # # A step
@@ -44,7 +45,6 @@ def step(tmp_path, monkeypatch):
     files = {
         "book/_toc.yml": "{format: jb-book, root: index, parts: [{chapters: [{glob: walnut/*}]}]}",
         "book/index.md": "# Tiny",
-        "book/claims.yml": "",
         "book/references.bib": "",
         "notebooks/walnut/01_step.py": KERNEL + STEP,
         "notebooks/walnut/verdicts.py": KERNEL + VERDICTS,
@@ -56,7 +56,7 @@ def step(tmp_path, monkeypatch):
     shutil.copy(SOURCES / "_config.yml", tmp_path)
     for other in set(book.STUDIES) - {"walnut"}:
         monkeypatch.delitem(book.STUDIES, other)
-    monkeypatch.setattr(book, "SOURCES", tmp_path)
+    monkeypatch.setattr(render, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setattr(render, "SOURCES", tmp_path)
     monkeypatch.setattr(render.labs, "scripts", list)
     monkeypatch.setattr(book, "NOTEBOOKS", tmp_path / "notebooks")
@@ -93,6 +93,30 @@ def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsy
     assert (status, ran, answer, "index.html has been changed" in message) == (1, 0, "42", True)
 
 
+def test_a_new_study_gets_its_part_without_claims_record_or_simulator(step, tmp_path, monkeypatch):
+    monkeypatch.setitem(STUDIES, "quince", Study("quince", stand_ins=("plum",)))
+    (folder := tmp_path / "notebooks/quince").mkdir()
+    shutil.copy(step, folder)
+    shutil.copy(step.with_name("verdicts.py"), folder)
+    (folder / "experiment.py").write_text(KERNEL + STEP.replace("seed = 5", 'data = "plum"'))
+    (tmp_path / "book/fruitbook").mkdir()
+    (tmp_path / "book/fruitbook/prose.py").touch()
+
+    assert main(["book"]) == 0
+    assert [page.name for page in tmp_path.glob("_build/html/quince/*")] == ["01_step.html"]
+    first_page = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
+    assert first_page.index("walnut/01_step") < first_page.index("Quince")
+    assert "report.css" in first_page
+    assert not (tmp_path / "_build/quick/source/fruitbook").exists()
+    assert [page.name for page in book.plan("quince", "full")] == ["01_step", "experiment_plum"]
+    assert book.can_judge("quince", "full")
+
+
+@pytest.mark.parametrize("study", [study.name for study in SIMULATED.values()])
+def test_the_quick_edition_runs_the_experiment_of_a_study_with_a_simulator(study):
+    assert book.plan(study, "quick")[-1].name == "experiment"
+
+
 def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):
     assert main(["book", "--out", "notebooks"]) == 1
     assert "holds other things" in capsys.readouterr().err
@@ -100,8 +124,7 @@ def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):
 
 
 def test_the_ablations_notebook_is_replaced_only_while_unchanged(step, tmp_path, monkeypatch):
-    (tmp_path / "notebooks/blueberry").mkdir()
-    shutil.copy(step, tmp_path / "notebooks/blueberry/ablation.py")
+    shutil.copy(step, step.with_name("ablation.py"))
     monkeypatch.setattr(book, "fetch", str)
     monkeypatch.setattr(recording, "settle", lambda *_: None)
     assert main(["ablation"]) == main(["ablation"]) == 0

@@ -36,6 +36,7 @@ def build(tmp_path, monkeypatch):
     (tmp_path / "book/references.bib").touch()
     shutil.copy(SOURCES / "_config.yml", tmp_path)
     monkeypatch.setattr(render, "SOURCES", tmp_path)
+    monkeypatch.setattr(render, "NOTEBOOKS", tmp_path)
     monkeypatch.setattr(render, "PACKAGE", tmp_path / "package")
     monkeypatch.delenv("FRUITLIB_REPOSITORY", raising=False)
     monkeypatch.setattr(render.labs, "scripts", lambda: [tmp_path / "01_lab.py"])

@@ -8,7 +8,7 @@ from fruitbook import Evidence, judge, read_claims, recorded
 from fruitbook.evidence import all_evidence
 from fruitlib.files import write_json
 from fruitlib.runner.notebook import NOTEBOOKS
-from fruitlib.studies import STUDIES
+from fruitlib.studies import STUDIES, Study
 
 ABOVE, ACROSS, BELOW, UNMEASURED = (0.1, 0.3), (-0.1, 0.3), (-0.3, -0.1), (None, None)
 
@@ -33,7 +33,7 @@ def test_the_rule(origin, intervals, expected):
     assert judge({"X": {"checks": ["a", "b"]}}, effects) == {"X": {"d": expected}}
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", all_evidence())
 def test_the_record_measures_every_check_and_figure_once(study):
     evidence = Evidence(study)
     for declared, measured, key in [
@@ -47,7 +47,7 @@ def test_the_record_measures_every_check_and_figure_once(study):
         assert len(found) == len(set(found))
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", all_evidence())
 def test_the_recorded_verdicts_follow_from_the_recorded_evidence(study):
     evidence = Evidence(study)
     verdicts = judge(evidence.claims, evidence.gather("effects"))
@@ -74,11 +74,26 @@ def test_only_a_full_build_takes_the_place_of_the_record(tmp_path):
         run = {"edition": edition, "seed": 7, "pages": recorded(study)["pages"]}
         write_json(tmp_path / f"{study}.json", run)
     studies = all_evidence(str(tmp_path))
-    assert list(studies) == list(STUDIES)
+    assert list(studies) == list(all_evidence())
     assert [name for name, own in studies.items() if "commit" not in own.full] == ["blueberry"]
     assert len(studies["blueberry"].gather("effects")) == len(
         all_evidence()["blueberry"].gather("effects")
     )
+
+
+def test_a_study_has_evidence_only_with_claims_and_full_results(tmp_path, monkeypatch):
+    studies = list(all_evidence())
+    assert studies[:4] == ["walnut", "cherry", "blueberry", "pear"]
+    monkeypatch.setitem(STUDIES, "quince", Study("quince"))
+    (built := tmp_path / "built").mkdir()
+    write_json(built / "quince.json", {"edition": "full", "seed": 0, "pages": {}})
+    assert list(all_evidence(str(built))) == studies
+
+    (claims := tmp_path / "claims.yml").write_text("quince: {Q1: {says: It works.}}")
+    monkeypatch.setattr("fruitbook.verdicts.CLAIMS", claims)
+    assert list(all_evidence(str(built))) == ["quince"]
+    write_json(built / "quince.json", {"edition": "quick", "seed": 0, "pages": {}})
+    assert list(all_evidence(str(built))) == []
 
 
 def test_a_misspelt_folder_of_results_is_not_taken_for_the_record(tmp_path):

@@ -13,13 +13,14 @@ from fruitlib.data.dataset import Dataset
 from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.pretrained.backend import apply, keras
 from fruitlib.simulate.cherry import CLASSES, specimens
+from fruitlib.versions import library_versions
 
 # Cherries, test images of each class, and steps of training.
 SIZES = {"quick": (144, 12, 800), "full": (1020, 120, 3000)}
 
 
-class Lot(NamedTuple):
-    """Prepared images `X` with classes `y`, and the rows to `learn` from and to `test` on.
+class TrainTestSplit(NamedTuple):
+    """Prepared images `X` with classes `y`, and the rows to `train` and to `test` on.
 
     `unseen` holds every view of the test fruit, and `test` equally many of each class.
     """
@@ -27,25 +28,26 @@ class Lot(NamedTuple):
     data: Dataset
     X: np.ndarray
     y: np.ndarray
-    learn: np.ndarray
+    train: np.ndarray
     unseen: np.ndarray
     test: np.ndarray
 
 
-def cherries(budget: str, seed: int) -> Lot:
+def cherries(budget: str, seed: int) -> TrainTestSplit:
     """Simulated cherries, of which half are kept for the test."""
     count, each, _ = SIZES[budget]
     data = specimens(count, seed)
     y = data.table.label.map(CLASSES.index).to_numpy()
-    learn, unseen = np.split(np.arange(len(y)), 2)
+    train, unseen = np.split(np.arange(len(y)), 2)
     shuffled = pd.Series(y[unseen], unseen).sample(frac=1, random_state=seed)
     test = np.sort(shuffled.groupby(shuffled).head(each).index)
-    return Lot(data, read_prepared(data.table.path), y, learn, unseen, test)
+    return TrainTestSplit(data, read_prepared(data.table.path), y, train, unseen, test)
 
 
-def trained(lot: Lot, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame]:
+def trained(split: TrainTestSplit, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame]:
     """The paper's network and its scores at every 100th step, trained if the cache lacks it."""
-    (_, X, y, learn, _, test), steps = lot, SIZES[budget][2]
+    _, X, y, train, _, test = split
+    _, _, steps = SIZES[budget]
     network = build(len(CLASSES), seed=seed)
 
     def score(rows: np.ndarray) -> float:
@@ -53,15 +55,16 @@ def trained(lot: Lot, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame
 
     def make(folder: Path) -> None:
         losses, rows = [], []
-        for step, loss in enumerate(descend(network, X[learn], y[learn], steps, seed), 1):
+        for step, loss in enumerate(descend(network, X[train], y[train], steps, seed), 1):
             losses.append(loss)
             if step % 100 == 0:
-                rows.append((step, np.mean(losses[-100:]), score(learn), score(test)))
+                rows.append((step, np.mean(losses[-100:]), score(train), score(test)))
         curves = pd.DataFrame(rows, columns=["step", "loss", "training", "test"])
         curves.to_csv(folder / "curves.csv", index=False)
         np.savez(folder / "weights.npz", *network.get_weights())
 
-    key = digest([lot.data.digest(), budget, seed], [Path(__file__), *PACKAGE.glob("cherry/*.py")])
+    code = [Path(__file__), *PACKAGE.glob("cherry/*.py")]
+    key = digest([split.data.digest(), budget, seed, library_versions()], code)
     folder = cached(f"cherry-network-{key}", make)
     with np.load(folder / "weights.npz") as weights:
         network.set_weights(list(weights.values()))

@@ -8,12 +8,14 @@ from fruitbook.commands import recording
 from fruitbook.commands.pages import Page, execute_all
 from fruitbook.commands.render import render
 from fruitbook.records import recorded_file
+from fruitbook.verdicts import CLAIMS
 from fruitlib.data import fetch
-from fruitlib.files import SOURCES, remove, write_json
+from fruitlib.errors import BuildError
+from fruitlib.files import remove, write_json
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
-from fruitlib.runner.notebook import NOTEBOOKS
-from fruitlib.studies import STUDIES
+from fruitlib.runner.notebook import NOTEBOOKS, declared
+from fruitlib.studies import SIMULATED, STUDIES
 
 SEED = 0
 
@@ -26,12 +28,21 @@ def settings(edition: str) -> dict:
 def plan(study: str, edition: str) -> list[Page]:
     """A study's numbered chapters, and its experiment on each of the edition's data sets."""
     folder = NOTEBOOKS / study
-    scripts = [*sorted(folder.glob("[0-9]*.py")), *folder.glob("experiment.py")]
-    pages = [Page.of(script, settings(edition)) for script in scripts]
-    return pages + [
-        replace(pages[-1], name=f"experiment_{data}", values=pages[-1].values | {"data": data})
-        for data in (STUDIES[study].stand_ins if edition == "full" else ())
-    ]
+    pages = [Page.of(script, settings(edition)) for script in sorted(folder.glob("[0-9]*.py"))]
+    for script in folder.glob("experiment.py"):
+        experiment = Page.of(script, settings(edition))
+        if declared(script)["data"] in SIMULATED:  # a study need not have a simulator
+            pages.append(experiment)
+        for data in STUDIES[study].stand_ins if edition == "full" else ():
+            values = experiment.values | {"data": data}
+            pages.append(replace(experiment, name=f"experiment_{data}", values=values))
+    return pages
+
+
+def can_judge(study: str, edition: str) -> bool:
+    """Whether a study has a page of verdicts, and a full edition's results for it to judge."""
+    measured = edition == "full" or recorded_file(study).exists()
+    return measured and (NOTEBOOKS / study / "verdicts.py").exists()
 
 
 def build(edition: str, studies: Sequence[str], out: Path) -> Path:
@@ -61,7 +72,7 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
             own = [stage / folder / f"{study}.json" for study in about]
             # A full edition judges its own results, so writing its record changes no page.
             old = [recorded_file(s) for s in about if edition == "quick" or s not in studies]
-            reads = [*own, *old, SOURCES / "book" / "claims.yml"]
+            reads = [*own, *old, CLAIMS]
             return Page.of(script, settings(edition) | {"results": results}, reads)
 
         print("Running the notebooks that have changed", flush=True)
@@ -69,6 +80,7 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
         verdicts = [
             reader(NOTEBOOKS / study / "verdicts.py", f"results/{study}.json", "results", [study])
             for study in studies
+            if can_judge(study, edition)
         ]
         pages += update(verdicts, "judged")
         if edition == "full":
@@ -82,15 +94,19 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
 
 
 def ablate(out: Path) -> Path:
-    """Run the detector's long comparisons, and return the executed notebook."""
-    page = Page.of(NOTEBOOKS / "blueberry" / "ablation.py", {"seed": SEED})
+    """Run the long comparisons of ``ablation.py``, and return the executed notebook."""
+    script, *others = sorted(NOTEBOOKS.glob("*/ablation.py"))
+    if others:
+        raise BuildError(f"The record holds one ablation. Remove {script} or {others[0]}.")
+    page = Page.of(script, {"seed": SEED})
     notebook = out / "ablation.ipynb"
     with claim_folder(out, "book"):
         output = Output(notebook)
         output.check()
         stage = out.resolve() / "full"
         stage.mkdir(exist_ok=True)
-        fetch("blueberry")
+        for name in STUDIES[page.part].stand_ins:
+            fetch(name)
         recording.settle("ablation", {"ablation": execute_all([page], stage)[0]}, SEED)
         output.write(page.executed(stage).read_bytes())
     return notebook

@@ -23,7 +23,7 @@ def _cache() -> str:
 
 def _notebooks() -> str:
     with TemporaryDirectory() as folder:
-        execute(NOTEBOOKS / "walnut" / "verdicts.py", {}, Path(folder), alone=False)
+        execute(NOTEBOOKS / "across" / "scoreboard.py", {}, Path(folder), alone=False)
     return f"one ran under papermill {version('papermill')}"
 
 
@@ -41,14 +41,18 @@ def _tensorflow() -> str:
 
 
 def _networks() -> str:
-    from fruitlib.cherry.network import train
-    from fruitlib.pretrained.backend import apply, export
+    from fruitlib.pretrained.backend import apply, export, keras
 
-    X = np.random.default_rng(0).integers(256, size=(2, 16, 16, 3), dtype="u1")
-    network = train(X, np.arange(2), 2, steps=2, seed=0)
+    X = np.random.default_rng(0).random((2, 16, 16, 3), dtype=np.float32)
+    images = keras.Input(X.shape[1:])
+    features = keras.layers.Conv2D(4, 3, activation="relu")(images)
+    features = keras.layers.GlobalAveragePooling2D()(features)
+    network = keras.Model(images, keras.layers.Dense(2, activation="softmax")(features))
+    network.compile("sgd", "sparse_categorical_crossentropy", jit_compile=False)
+    network.train_on_batch(X, np.arange(2))
     with TemporaryDirectory() as folder:
         export(network, path := Path(folder, "trial.onnx"))
-        np.testing.assert_allclose(open_onnx(path)(X.astype("f4"))[0], apply(network, X), atol=1e-4)
+        np.testing.assert_allclose(open_onnx(path)(X)[0], apply(network, X), atol=1e-4)
     return f"one trained in Keras {version('keras')}, and gives the same answers as ONNX"
 
 

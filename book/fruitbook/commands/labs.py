@@ -107,12 +107,11 @@ def build(out: Path) -> Path:
     with claim_folder(out, "book") as work:
         output = Output(out / "labs", ["student.zip", "teacher.zip"])
         output.check()
-        stage, checks = work / "labs", tuple(Path(__file__).parents[1].glob("labs/*.py"))
-        solutions = [Page(script, script.stem, {}, checks) for script in scripts()]
+        stage = work / "labs"
+        solutions = [Page(script, script.stem, {}) for script in scripts()]
         # What is executed is the very file that is handed out.
         students = [
-            Page(stage / "student" / f"{page.name}.ipynb", page.name, {}, checks)
-            for page in solutions
+            Page(stage / "student" / f"{page.name}.ipynb", page.name, {}) for page in solutions
         ]
         for solution, student in zip(solutions, students, strict=True):
             with replacing(student.script) as draft:

@@ -15,6 +15,9 @@ from fruitbook.records import recorded_file
 from fruitlib.files import read_json, replacing
 from fruitlib.report.results import take_results
 from fruitlib.runner.notebook import declared, execute, fingerprint
+from fruitlib.studies import STUDIES
+
+FRUITBOOK = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,23 @@ class Page:
     def part(self) -> str:
         return self.script.parent.name
 
+    def book_code(self) -> list[Path]:
+        """The files of fruitbook that can decide this page's outputs."""
+        source = self.script.read_text(encoding="utf-8")
+        if "fruitbook" not in source:
+            return []
+        unused = {"commands"}
+        if "fruitbook.labs" not in source:
+            unused.add("labs")
+        if self.part in STUDIES:
+            unused |= set(STUDIES) - {self.part}
+        modules = [*FRUITBOOK.rglob("*.py"), *FRUITBOOK.rglob("*.pyi")]
+        return [path for path in modules if path.relative_to(FRUITBOOK).parts[0] not in unused]
+
+    def key(self) -> str:
+        """A hash of all that decides this page's outputs."""
+        return fingerprint(self.script, self.values, [*self.reads, *self.book_code()])
+
     def executed(self, stage: Path) -> Path:
         return stage / "executed" / self.part / f"{self.name}.ipynb"
 
@@ -49,7 +69,7 @@ def execute_all(pages: Sequence[Page], stage: Path) -> list[dict]:
     """
 
     def update(page: Page) -> dict:
-        path, key = page.executed(stage), fingerprint(page.script, page.values, page.reads)
+        path, key = page.executed(stage), page.key()
         if not path.exists() or read_json(path)["metadata"]["fruitlib"]["key"] != key:
             start = time.monotonic()
             notebook = execute(page.script, page.values, stage, alone=len(pages) == 1)

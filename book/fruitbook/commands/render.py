@@ -15,11 +15,12 @@ import yaml
 from nbformat import NotebookNode
 
 from fruitbook.commands import labs
-from fruitbook.commands.pages import Page
+from fruitbook.commands.pages import FRUITBOOK, Page
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import PACKAGE, SOURCES, digest, remove
 from fruitlib.outputs import Output
-from fruitlib.runner.notebook import declared
+from fruitlib.report.html import STYLE
+from fruitlib.runner.notebook import NOTEBOOKS, declared
 from fruitlib.studies import STUDIES
 
 
@@ -93,17 +94,47 @@ def how_to_run(page: Page, name: str, revision: str) -> NotebookNode:
     return nbformat.v4.new_markdown_cell(text + ":::", id="how-to-run")
 
 
+def contents(toc: dict, pages: Sequence[Page]) -> dict:
+    """A table of contents with a part for each study that has pages, in the registry's order.
+
+    The studies' parts come first. One that `toc` does not caption takes its study's name.
+    """
+    given = {part["chapters"][0].get("glob"): part for part in toc["parts"]}
+    built = {page.part for page in pages}
+    parts, others = [], list(toc["parts"])
+    for study in STUDIES:
+        part = {"caption": study.capitalize(), "chapters": [{"glob": f"{study}/*"}]}
+        if f"{study}/*" in given:
+            part = given[f"{study}/*"]
+            others.remove(part)
+        if study in built:
+            parts.append(part)
+    return toc | {"parts": parts + others}
+
+
+def incomplete(pages: Sequence[Page]) -> bool:
+    """Whether a study's chapter, experiment or verdicts are not among the pages."""
+    patterns = ("[0-9]*.py", "experiment.py", "verdicts.py")
+    scripts = {
+        script
+        for study in STUDIES
+        for pattern in patterns
+        for script in (NOTEBOOKS / study).glob(pattern)
+    }
+    return not scripts <= {page.script for page in pages}
+
+
 def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None:
     """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error."""
     source = stage / "source"
     remove(source)
-    shutil.copytree(SOURCES / "book", source, ignore=shutil.ignore_patterns("fruitbook"))
+    shutil.copytree(SOURCES / "book", source, ignore=shutil.ignore_patterns(FRUITBOOK.name))
+    (source / "_static").mkdir(exist_ok=True)
+    shutil.copy(STYLE, source / "_static")
     config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
     config["html"]["extra_footer"] = f"This is the {edition} edition."
-    toc = yaml.safe_load((source / "_toc.yml").read_bytes())
-    absent = [{"glob": f"{study}/*"} for study in set(STUDIES) - {page.part for page in pages}]
-    toc["parts"] = [part for part in toc["parts"] if part["chapters"][0] not in absent]
-    if absent:  # the prose pages link to every study
+    toc = contents(yaml.safe_load((source / "_toc.yml").read_bytes()), pages)
+    if incomplete(pages):  # the other pages may link to what is left out
         config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
     home, buttons = repository(config), {}
     for page in pages:
@@ -124,7 +155,8 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
         (source / name).write_text(yaml.safe_dump(content), encoding="utf-8")
 
     # The reference comes from fruitlib's docstrings, and the look from the installed theme.
-    files = [*filter(Path.is_file, source.rglob("*")), *PACKAGE.rglob("*.py")]
+    code = [*PACKAGE.rglob("*.py"), *FRUITBOOK.glob("commands/*.py")]
+    files = [*filter(Path.is_file, source.rglob("*")), *code]
     key = digest(sorted(f"{one.name} {one.version}" for one in distributions()), files)
     output = Output(html, ["index.html"])
     if (html / f".{key}").exists() and output.whole:
