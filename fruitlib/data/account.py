@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,14 +17,19 @@ class Account:
     ----------
     left_out : dict
         Why each file that is not used is not, by its absolute path.
+    aliases : dict
+        The names of any files that do not go by their way from `root`.
     """
 
     def __init__(self, root: Path) -> None:
         self.root, self.notes = root, list[str]()
         self.found, self.used, self.left_out = list[Path](), set[Path](), dict[Path, str]()
+        self.aliases = dict[Path, str]()
 
     def name(self, file: Path) -> str:
         """A file as the user knows it."""
+        if file in self.aliases:
+            return self.aliases[file]
         same_drive = file.anchor == self.root.anchor
         return Path(os.path.relpath(file, self.root) if same_drive else file).as_posix()
 
@@ -61,10 +66,11 @@ class Account:
                 "If any name is wrong, save it as UTF-8."
             )
 
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """Add the notes so far to a refusal, as what was guessed or left out may be its cause."""
-        try:
-            yield
-        except InputError as refusal:
-            raise InputError("\n".join([str(refusal), *self.notes])) from None
+
+@contextmanager
+def explaining(notes: Callable[[], list[str]]) -> Iterator[None]:
+    """Add the `notes` so far to a refusal, as what was guessed or left out may be its cause."""
+    try:
+        yield
+    except InputError as refusal:
+        raise InputError("\n".join([str(refusal), *notes()])) from None

@@ -12,6 +12,7 @@ import pandas as pd
 from fruitlib.data.account import Account
 from fruitlib.data.boxes import instances
 from fruitlib.data.checks import commonest_spellings
+from fruitlib.data.cubes import read_cube
 from fruitlib.data.formats import coco, labelme, masks, voc, yolo
 from fruitlib.data.images import is_photo
 from fruitlib.data.names import canonical
@@ -84,14 +85,22 @@ def _validate(annotation: Annotation, file: Path, photo: Path, size: Size) -> No
             )
 
 
-def read_annotations(table: pd.DataFrame, reader: Reader, account: Account) -> pd.Series:
-    """Each photo's Annotation, from the first of its `label_files`; None if it has none."""
+def read_annotations(
+    table: pd.DataFrame, reader: Reader, account: Account, index: Path | None
+) -> pd.Series:
+    """Each photo's Annotation, from its `shapes` or the first of its `label_files`; else None."""
     for file in {file for files in table.label_files for file in files}:
         if reader.format(file) == "COCO":
             reader.coco(file)  # once, before the threads all ask for it
 
     def read(row: Any) -> Annotation | None:
         photo, size = Path(row.path), (row.width, row.height)
+        if index and row.shapes is not None:
+            if not row.width:  # a scan
+                lines, samples, _ = read_cube(photo).shape
+                size = (samples, lines)
+            _validate(annotation := Annotation(size, row.shapes), index, photo, size)
+            return annotation
         versions = {file: reader.read(file, photo, size) for file in row.label_files}
         for other in row.label_files[1:]:
             first = row.label_files[0]
@@ -101,14 +110,14 @@ def read_annotations(table: pd.DataFrame, reader: Reader, account: Account) -> p
         return next(iter(versions.values()), None)
 
     annotations = read_each(read, table.itertuples(), scheduler="")
-    sources = [files[0] for files in table.label_files if files]
-    by_file = list(zip(sources, filter(None, annotations), strict=True))
+    pairs = zip(table.label_files, annotations, strict=True)
+    by_file = [(files[0], annotation) for files, annotation in pairs if files and annotation]
     _check_yolo(by_file, reader, account)
     for encoding in sorted({annotation.encoding for _, annotation in by_file} - {""}):
         guessed = [(file, found) for file, found in by_file if found.encoding == encoding]
         labels = (shape.label for _, found in guessed for shape in found.shapes)
         account.note_guess(account.names(dict(guessed)), encoding, labels)
-    return pd.Series(_respelt(annotations, reader, account), table.index, object)
+    return pd.Series(annotations, table.index, object)
 
 
 def _agree(first: Annotation, second: Annotation, size: Size, by_class: bool) -> bool:
@@ -155,16 +164,17 @@ def _check_yolo(by_file: list[tuple[Path, Annotation]], reader: Reader, account:
         )
 
 
-def _respelt(annotations: list, reader: Reader, account: Account) -> list:
-    """The annotations with each class in its commonest spelling."""
-    uses = Counter(shape.label for found in filter(None, annotations) for shape in found.shapes)
-    spelling, notes = commonest_spellings(
-        {n: uses[n] for n in [*reader.classes.names, *sorted(uses)]}
-    )
+def respelt(
+    table: pd.DataFrame, listed: list[str], account: Account
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and the classes that are `listed`, with each class in its commonest spelling."""
+    uses = Counter(shape.label for found in table.annotation if found for shape in found.shapes)
+    spelling, notes = commonest_spellings({name: uses[name] for name in [*listed, *sorted(uses)]})
     account.notes += notes
-    reader.classes = reader.classes._replace(names=[spelling[n] for n in reader.classes.names])
-    return [
+    annotations = [
         found
         and replace(found, shapes=[one._replace(label=spelling[one.label]) for one in found.shapes])
-        for found in annotations
+        for found in table.annotation
     ]
+    table = table.assign(annotation=pd.Series(annotations, table.index, object))
+    return table, [spelling[name] for name in listed]

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fruitlib.data.names import SOUND_NAMES, canonical, format_names
-from fruitlib.data.public import PUBLIC
 from fruitlib.data.tables import COLUMNS
 from fruitlib.errors import InputError
 from fruitlib.files import digest
@@ -26,7 +25,8 @@ class Dataset:
     table : DataFrame
         A row per photo. `name` is its path as given and `path` the absolute one; `group` is its
         fruit; `label`, `split`, `fold` and the paths of annotations are ``""`` where absent.
-        Read a row's `photo`, not its `path`, to scale all 16-bit files alike.
+        Read a row's `photo`, not its `path`, to scale all 16-bit files alike. Where sets were
+        joined, `name` starts with that of its set.
     boxes : DataFrame
         A row per fruit, if boxes were asked for: its photo's `name`, its `label`, the photo's
         `split`, and `x0`, `y0`, `x1`, `y1` in the pixels of the upright photo.
@@ -44,6 +44,8 @@ class Dataset:
         Whether the rows are ENVI scans, each named by its header, and not photos.
     given : DataFrame
         Every row as it was found, before any mending, with the `error` of an unreadable file.
+    credit : str
+        The makers and licence of any public set in it.
     """
 
     name: str
@@ -59,11 +61,7 @@ class Dataset:
     boxes: pd.DataFrame = field(default_factory=pd.DataFrame)
     ignored: pd.DataFrame = field(default_factory=pd.DataFrame)
     box_classes: tuple[str, ...] = ()
-
-    @property
-    def credit(self) -> str:
-        """The makers and licence of a public set; empty for any other."""
-        return PUBLIC[self.name].credit if self.origin == "public" else ""
+    credit: str = ""
 
     @property
     def bits(self) -> int:

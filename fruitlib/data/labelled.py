@@ -29,7 +29,8 @@ def with_boxes(table: pd.DataFrame, reader: Reader, account: Account) -> pd.Data
     account.leave_out(table.path[only_marked], "they have points or lines, but no boxes")
     for rows, what in [
         (background, "have no label file, and count as showing no fruit"),
-        (empty, "have an empty label file, and show no fruit"),
+        (empty & table.shapes.isna(), "have an empty label file, and show no fruit"),
+        (empty & table.shapes.notna(), "have a row without a box, and show no fruit"),
     ]:
         if rows.any():
             account.notes.append(

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from fruitlib.data.account import Account
+from fruitlib.data.account import Account, explaining
 from fruitlib.data.annotations import Reader
 from fruitlib.data.classes import find_configs, nearby, yolo_classes
 from fruitlib.data.envi_files import find_cubes, header_file
 from fruitlib.data.folders import read_tree
+from fruitlib.data.formats import grades
 from fruitlib.data.formats.ultralytics import Config, read_config
 from fruitlib.data.given_splits import given_splits
 from fruitlib.data.images import is_photo
@@ -27,7 +28,8 @@ from fruitlib.files import walk
 class Layout:
     """A data set's files, before any is read: scans if `cubes`, else photos, perhaps with `boxes`.
 
-    Its `table` has the COLUMNS, with absolute paths, and each row's `name` and `label_files`.
+    Its `table` has the COLUMNS, with absolute paths, and each row's `name` and `label_files`. Where
+    the table itself holds the boxes, they are the row's `shapes`, which are otherwise None.
     """
 
     account: Account
@@ -36,6 +38,8 @@ class Layout:
     reader: Reader = field(default_factory=Reader)
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     description: str = "a built-in set"
+    name: str = ""
+    index: Path | None = None  # the table that the user gave
 
     @property
     def label_column(self) -> str:
@@ -43,10 +47,14 @@ class Layout:
 
     def read_table(self, index: Path) -> None:
         """Take the rows of an index table, whose paths start at the account's root."""
-        table, encoding = read_index(index)
+        table, encoding, graded = read_index(index)
         self.account.note_guess(index.name, encoding, table.label)
         self.account.use([index])
-        table["name"], root = table.path, self.account.root
+        table = table.assign(name=table.path, shapes=None)
+        if graded:
+            table["path"] = grades.locate(index, table, self.account)
+            table = grades.by_file(index, table, self.account, self.cubes, self.boxes)
+        table, root = table[[*COLUMNS, "name", "shapes"]].reset_index(drop=True), self.account.root
         table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda c: c and os.path.normpath(root / c))
         files = [cell for cell in table[FILE_COLUMNS].stack() if cell]
         if missing := [file for file in files if not Path(file).exists()]:
@@ -64,10 +72,10 @@ class Layout:
         self.table = table
         self._name_classes([])
 
-    def note_unlisted(self, index: Path) -> None:
-        """Account for the files that lie among those of a table, which may be older than they."""
-        folders = {Path(path).parent for path in self.table.path}
-        if not folders:
+    def note_unlisted(self, rows: set[Path]) -> None:
+        """Account for the files among those of a table that are in none of all sets' `rows`."""
+        index, folders = self.index, {Path(path).parent for path in self.table.path}
+        if not (index and folders):
             return
         with suppress(OSError, ValueError):  # a table may list files on any drive, among any others
             top = index.parent if index.name == "index.csv" else Path(os.path.commonpath(folders))
@@ -79,9 +87,20 @@ class Layout:
             else:
                 listed = [*map(Path, self.table.path), *filter(is_photo, self.account.pending())]
                 files, _ = set_apart(listed, Account(top))
-            rows = set(map(Path, self.table.path))
-            unlisted = [file for file in files if file not in rows]
+            known = rows | self.account.left_out.keys()
+            unlisted = [file for file in files if file not in known]
             self.account.leave_out(unlisted, f"{index.name} does not list them")
+
+    def require_rows(self) -> None:
+        """Refuse a set that holds nothing of the kind asked for."""
+        if self.table.empty:
+            kind = "ENVI scans" if self.cubes else "photos"
+            remedy = "Give it a row for each" if self.index else "Give each class a folder"
+            raise InputError(f"{self.name}: no {kind} found. {remedy}.")
+        if self.boxes and not (any(self.table.boxes) or any(self.table.shapes)):
+            raise InputError(
+                f"{self.name}: no boxes found. Give it YOLO, Pascal VOC, COCO or Labelme labels."
+            )
 
     def read_folders(self, folders: Sequence[Path], config: Config | None = None) -> None:
         """Take the files in some folders. A `config` is a YAML file that was given as the data."""
@@ -96,6 +115,7 @@ class Layout:
 
         table = pd.DataFrame("", range(len(files)), COLUMNS, dtype=object)
         table["path"], table["name"] = list(map(str, files)), list(map(account.name, files))
+        table["shapes"] = None
         table["label_files"] = pair_labels(files, self.reader, account, outlines=not self.boxes)
         if not self.boxes:
             mask_of = {photo: (mask,) for mask, photo in masks.items()}
@@ -143,10 +163,10 @@ def read_layout(path: Path, cubes: bool, boxes: bool) -> Layout:
         layout = Layout(Account(root), cubes, boxes)
         layout.read_folders(folders, config)
     elif index.is_file():
-        layout = Layout(Account(index.parent), cubes, boxes, description=f"the table {index.name}")
-        with layout.account.explaining():
+        layout = Layout(Account(index.parent), cubes, boxes, index=index)
+        layout.description = f"the table {index.name}"
+        with explaining(lambda: layout.account.notes):
             layout.read_table(index)
-        layout.note_unlisted(index)
     else:
         layout = Layout(Account(path), cubes, boxes)
         layout.read_folders([path])

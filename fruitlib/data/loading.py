@@ -6,18 +6,19 @@ from pathlib import Path
 import pandas as pd
 
 from fruitlib.data import checks, labelled
-from fruitlib.data.account import Account
-from fruitlib.data.annotations import read_annotations
+from fruitlib.data.account import Account, explaining
+from fruitlib.data.annotations import read_annotations, respelt
 from fruitlib.data.boxes import CORNERS, box_classes, box_table, drop_conflicting
 from fruitlib.data.dataset import Dataset, Origin
 from fruitlib.data.envi_files import data_file, header_file, reference_file, scan_files
-from fruitlib.data.formats.yolo import Classes
 from fruitlib.data.given_splits import three_way
 from fruitlib.data.groups import group_copies
 from fruitlib.data.images import Photo, decode
-from fruitlib.data.layouts import Layout, read_layout
+from fruitlib.data.joining import Sets
+from fruitlib.data.layouts import Layout
 from fruitlib.data.names import format_names
-from fruitlib.data.public import INDEXES, PUBLIC, fetch
+from fruitlib.data.public import PUBLIC
+from fruitlib.data.sources import Data, as_sources, layout_of, require_kind, short_names
 from fruitlib.data.survey import survey
 from fruitlib.errors import InputError
 from fruitlib.files import file_digest
@@ -26,15 +27,16 @@ from fruitlib.studies import SIMULATED
 
 
 def load(
-    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
+    data: Data, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
 ) -> Dataset:
     """Load a data set. Every file that is found is used, or counted in its `notes`.
 
     Parameters
     ----------
-    data : str or path
-        A built-in set's name, a folder, an index table or an Ultralytics YAML file. A folder that
-        holds an ``index.csv`` is read through it.
+    data : str, path, list of those, or Dataset
+        A built-in set's name, a folder, an index table, a corrected table of ``fruitlib predict``
+        or an Ultralytics YAML file. A folder that holds an ``index.csv`` is read through it.
+        The sets of a list are joined. A Dataset of the kind asked for is returned as it is.
     budget : "quick" or "full"
         The size of a simulated set.
     seed : int
@@ -61,74 +63,80 @@ def require_whole(data: Dataset) -> None:
 
 
 def find(
-    data: str | Path, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
+    data: Data, budget: str = "quick", seed: int = 0, cubes: bool = False, boxes: bool = False
 ) -> Dataset:
     """What `load` gives, but unreadable files are only left out."""
-    if study := SIMULATED.get(str(data)):
+    if isinstance(data, Dataset):
+        require_kind(data, cubes, boxes)
+        return data
+    sources = as_sources(data)
+    if study := SIMULATED.get(str(sources[0])):
         if study.cubes != cubes:
-            raise InputError(f"{data} holds no {'ENVI scans' if cubes else 'photos'}.")
+            raise InputError(f"{sources[0]} holds no {'ENVI scans' if cubes else 'photos'}.")
         if boxes and not study.detects:
-            raise InputError(f"{data} holds no boxes.")
+            raise InputError(f"{sources[0]} holds no boxes.")
         return study.specimens(budget, seed)
-    if data in PUBLIC:
-        layout = Layout(Account(fetch(str(data))), cubes, boxes)
-        layout.reader.classes = Classes(PUBLIC[str(data)].classes)
-        layout.read_table(INDEXES / f"{data}.csv")
-        return assemble(str(data), "public", layout, seed)
-    path = Path(data).expanduser().resolve()
-    if not path.exists():
-        names = ", ".join([*SIMULATED, *PUBLIC])
-        raise InputError(f"{data}: no such folder or table. The built-in sets are {names}.")
-    layout = read_layout(path, cubes, boxes)
-    with layout.account.explaining():
-        return assemble(path.name, "own", layout, seed)
+    names = short_names(sources)
+    layouts = [
+        replace(layout_of(source, cubes, boxes), name=name)
+        for source, name in zip(sources, names, strict=True)
+    ]
+    credits = [PUBLIC[source].credit for source in sources if isinstance(source, str)]
+    origin: Origin = "public" if len(credits) == len(sources) else "own"
+    found = assemble(" + ".join(names), origin, *layouts, seed=seed)
+    return replace(found, credit=". ".join(credits))
 
 
-def assemble(name: str, origin: Origin, layout: Layout, seed: int = 0) -> Dataset:
-    """Read the files of a layout, and mend what would make a score wrong."""
-    account, kind = layout.account, "ENVI scans" if layout.cubes else "photos"
-    if layout.table.empty:
-        raise InputError(f"{name}: no {kind} found. Give each class a folder.")
-    if layout.boxes and not any(layout.table.boxes):
-        raise InputError(
-            f"{name}: no boxes found. Give it YOLO, Pascal VOC, COCO or Labelme labels."
-        )
-    given = _read_scans(layout.table) if layout.cubes else _read_photos(layout, origin)
-    sources = {file for files in given.label_files for file in files}
-    if layout.cubes:
-        sources |= _scan_sources(given)
-        account.use([*sources, *(data_file(Path(path)) for path in given.path)])
+def assemble(name: str, origin: Origin, *layouts: Layout, seed: int = 0) -> Dataset:
+    """Read the files of some layouts as one set, and mend what would make a score wrong."""
+    sets = Sets(layouts)
+    account, cubes, boxes = sets.account, layouts[0].cubes, layouts[0].boxes
+    with explaining(lambda: sets.notes):
+        given = _read_scans(sets.table()) if cubes else _read_photos(sets.table(), origin, boxes)
+        sources = {file for files in given.label_files for file in files}
+        sources |= {one.index for one in layouts if one.index and any(one.table.shapes)}
+        if cubes:
+            sources |= _scan_sources(given)
+            layouts[0].account.use([*sources, *(data_file(Path(path)) for path in given.path)])
 
-    table = given[given.error == ""]
-    if bits := int(given.bits.max()):
-        account.notes.append(_depths(table, bits))
-    table = table.assign(
-        photo=[Photo(path, bits) for path in table.path],
-        annotation=read_annotations(table, layout.reader, account),
-    )
-    boxes = pd.DataFrame()
-    if layout.boxes and len(table):
-        table = labelled.with_boxes(table, layout.reader, account)
-        boxes = box_table(table, account)
-        table = drop_conflicting(table, boxes, account).drop_duplicates("name")
-    elif not any(table.label) and table.annotation.notna().any():
-        table = labelled.with_outlines(table, account)
-    table = _mended(table, account).reset_index(drop=True)
-    account.close()
+        table, numbered = given[given.error == ""], sets.numbered()
+        if bits := int(given.bits.max()):
+            account.notes.append(_depths(table, bits))
+        table = _annotated(table.assign(photo=[Photo(path, bits) for path in table.path]), sets)
+        listed = [name for layout in layouts for name in layout.reader.classes.names]
+        table, listed = respelt(table, listed, account)
+        found = pd.DataFrame()
+        if boxes and len(table):
+            found = box_table(table, account)
+            table = drop_conflicting(table, found, account).drop_duplicates("name")
+        elif not any(table.label) and table.annotation.notna().any():
+            table = labelled.with_outlines(table, account)
+        table = _mended(table, account).reset_index(drop=True)
+        sets.close()
 
     data = Dataset(
-        name, origin, table, bool((given.group != "").all()), tuple(account.notes), layout.cubes,
-        given, layout.description, account.left_out, frozenset(sources),
+        name, origin, table, bool((given.group != "").all()), tuple(sets.notes), cubes,
+        given, sets.description, sets.left_out(table), frozenset(sources),
     )  # fmt: skip
-    return _boxed(data, boxes, layout, seed) if layout.boxes and len(table) else data
+    return _boxed(data, found, listed, numbered, seed) if boxes and len(table) else data
 
 
-def _read_photos(layout: Layout, origin: Origin) -> pd.DataFrame:
-    table = layout.table.assign(digest=read_each(file_digest, map(Path, layout.table.path)))
+def _annotated(table: pd.DataFrame, sets: Sets) -> pd.DataFrame:
+    """The labelled rows with their `annotation`. Each set has its own class list and its habits."""
+    parts = []
+    for layout, rows in sets.each(table):
+        reader, account = layout.reader, layout.account
+        rows = rows.assign(annotation=read_annotations(rows, reader, account, layout.index))
+        parts.append(labelled.with_boxes(rows, reader, account) if layout.boxes else rows)
+    return pd.concat(parts) if parts else table.assign(annotation=None)
+
+
+def _read_photos(table: pd.DataFrame, origin: Origin, boxes: bool) -> pd.DataFrame:
+    table = table.assign(digest=read_each(file_digest, map(Path, table.path)))
     if origin != "simulated":
         return survey(table)
     # Simulated photos are whole, and each is unique. Only boxes need their sizes.
-    sizes = read_each(_size, table.path) if layout.boxes else [(0, 0)] * len(table)
+    sizes = read_each(_size, table.path) if boxes else [(0, 0)] * len(table)
     return table.assign(bits=0, error="").join(pd.DataFrame(sizes, columns=["width", "height"]))
 
 
@@ -162,12 +170,13 @@ def _mended(table: pd.DataFrame, account: Account) -> pd.DataFrame:
     return table
 
 
-def _boxed(data: Dataset, found: pd.DataFrame, layout: Layout, seed: int) -> Dataset:
+def _boxed(
+    data: Dataset, found: pd.DataFrame, listed: list[str], numbered: bool, seed: int
+) -> Dataset:
     """The data set with the boxes that were `found` on its photos, and with a split for each."""
-    found, reader = found[found.name.isin(data.table.name)], layout.reader
+    found = found[found.name.isin(data.table.name)]
     fruit = found[~found.ignore]
-    numbered = any(reader.is_numbered(files[0]) for files in data.table.label_files if files)
-    classes = box_classes(reader.classes.names, fruit.label, numbered)
+    classes = box_classes(listed, fruit.label, numbered)
     counts = pd.crosstab(fruit.name, fruit.label).reindex(data.table.name, fill_value=0)
     split, notes = three_way(data.table, counts.to_numpy(), seed)
     found = found.assign(split=found.name.map(dict(zip(data.table.name, split, strict=True))))

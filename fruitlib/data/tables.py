@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import pandas as pd
 
+from fruitlib.data.boxes import CORNERS
 from fruitlib.data.names import SPLITS
 from fruitlib.data.text import decode_file
 from fruitlib.errors import InputError
@@ -15,32 +17,41 @@ from fruitlib.files import FORMULA
 
 FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
 COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
+GRADE_COLUMNS = ["error", *CORNERS]  # of the table of `fruitlib predict`, whose "path" is "file"
 # The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
-HEADING = re.compile(r'(?:^|([,;\t|]))[ "]*path[ "]*(?:([,;\t|])|\r|$)', re.I | re.M)
+HEADING = r'(?im)(?:^|([,;\t|]))[ "]*{}[ "]*(?:([,;\t|])|\r|$)'
 
 
-def read_index(index: Path) -> tuple[pd.DataFrame, str]:
-    """The COLUMNS of a CSV or xlsx table, as text, and its encoding if that had to be guessed.
+class Index(NamedTuple):
+    """A table's COLUMNS and GRADE_COLUMNS as text, by row number. An absent cell is ``""``."""
 
-    An empty or absent cell is ``""``.
-    """
+    table: pd.DataFrame
+    encoding: str  # if it had to be guessed
+    graded: bool  # whether it is headed as `fruitlib predict` heads its table
+
+
+def read_index(index: Path) -> Index:
+    """Read a CSV or xlsx table."""
     cells, encoding = _cells(index)
     rows = [[_unquoted(cell.strip()) for cell in row] for row in cells]
     headings = [[cell.lower() for cell in row] for row in rows]
-    top = next((number for number, row in enumerate(headings) if "path" in row), None)
+    graded = not any("path" in row for row in headings)
+    needed = {"file", "label"} if graded else {"path"}
+    top = next((number for number, row in enumerate(headings) if needed <= set(row)), None)
     if top is None:
         raise InputError(
             f"{index}: no column is headed 'path' (of a workbook, the first sheet is read)."
         )
-    names = headings[top]
+    names = ["path" if graded and name == "file" else name for name in headings[top]]
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
         raise InputError(f"{index}: two columns are headed '{twice[0]}'. Remove one.")
     records = {
         number: dict(zip(names, row, strict=False))
         for number, row in enumerate(rows[top + 1 :], top + 2)
     }
-    table = pd.DataFrame(records.values(), list(records), COLUMNS, dtype=object).fillna("")
-    table = table[(table != "").any(axis=1)].copy()
+    columns = [*COLUMNS, *GRADE_COLUMNS]
+    table = pd.DataFrame(records.values(), list(records), columns, dtype=object).fillna("")
+    table = table[(table[COLUMNS] != "").any(axis=1)].copy()
     table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell.replace("\\", "/"))
 
     def refuse(column: str, wrong: pd.Series, remedy: str) -> None:
@@ -54,7 +65,7 @@ def read_index(index: Path) -> tuple[pd.DataFrame, str]:
         table["split"] = table.split.str.lower().map(SPLITS)
     if (table.fold != "").any():
         refuse("fold", table.fold == "", "is empty. Give every row a fold, or none")
-    return table.reset_index(drop=True), encoding
+    return Index(table, encoding, graded)
 
 
 def _unquoted(cell: str) -> str:
@@ -70,7 +81,7 @@ def _cells(index: Path) -> tuple[list[list[str]], str]:
             )
             return sheet.fillna("").to_numpy().tolist(), ""
         text, encoding = decode_file(index)
-        heading = HEADING.search(text)
+        heading = re.search(HEADING.format("path"), text) or re.search(HEADING.format("file"), text)
         separator = (heading and (heading[1] or heading[2])) or ","
         lines = io.StringIO(text, newline="")
         return list(csv.reader(lines, delimiter=separator, skipinitialspace=True)), encoding

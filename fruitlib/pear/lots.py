@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from fruitlib.data import Dataset
 from fruitlib.data.cubes import CubeLike
+from fruitlib.data.names import canonical
 from fruitlib.errors import InputError
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, find_fruit, overview
@@ -64,7 +65,11 @@ def gather(
 
 
 def read_lot(data: Dataset, background: bool | None = None) -> Lot:
-    """The fruit of a data set. Unless told, it has a `background` if most scans show one."""
+    """The fruit of a data set. Unless told, it has a `background` if most scans show one.
+
+    Where a table boxes the fruit of a scan, each takes the label of the box that it overlaps most,
+    and one in no box is left out. Any other fruit takes its scan's label.
+    """
     cubes = [(row.path, row.white or None, row.dark or None) for row in data.table.itertuples()]
     if background is None:
         # A dark bruise on a patch of skin passes for a fruit, so each class must show a background.
@@ -73,4 +78,18 @@ def read_lot(data: Dataset, background: bool | None = None) -> Lot:
             [bool(find_fruit(overview(Corrected(*cubes[n])))) for n in some.index], some.index
         )
         background = bool(shows.groupby(some.label).mean().min() > 0.5)
-    return gather(data.table, cubes, background)
+    lot = gather(data.table, cubes, background)
+
+    spelling = {canonical(label): label for label in data.table.label}
+    labels = []
+    for fruit, row in zip(lot.fruit, lot.table.itertuples(), strict=True):
+        if not row.annotation or row.label_files:  # label files outline defects, and not fruit
+            labels.append(row.label)
+            continue
+        boxes = np.array([shape.bounds for shape in row.annotation.shapes])
+        sides = np.minimum(boxes[:, 2:], fruit.box[2:]) - np.maximum(boxes[:, :2], fruit.box[:2])
+        overlaps = sides.clip(0).prod(axis=1)
+        label = row.annotation.shapes[overlaps.argmax()].label
+        labels.append(spelling.get(canonical(label), label) if overlaps.any() else None)
+    table = lot.table.assign(label=labels).dropna(subset="label")
+    return replace(lot, fruit=lot.take(table.index), table=table.reset_index(drop=True))

@@ -99,7 +99,7 @@ def test_xlsx(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("file,label\na.jpg,x", "no column is headed 'path'"),
+        ("photo,label\na.jpg,x", "no column is headed 'path'"),
         ("path,label\nb.jpg,x", r"no such file: .*b\.jpg"),
         ("path,split\na.jpg,holdout", "row 2: the split 'holdout'"),
         ("path,label\n\n,x", "row 3: the path"),
