@@ -10,4 +10,4 @@ class UsageError(InputError):
 
 
 class BuildError(RuntimeError):
-    """A notebook, or the rendering of the book, failed."""
+    """A notebook failed, or a step that builds on its outputs."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parent
-# The folder with book/ and notebooks/: inside a wheel's package, or the checkout.
+# The folder that holds notebooks/: inside a wheel's package, or the checkout.
 SOURCES = PACKAGE / "_sources" if (PACKAGE / "_sources").is_dir() else PACKAGE.parent
 # The bins and thumbnails of macOS, Windows, Linux and network drives, in lower case.
 CLUTTER = {
