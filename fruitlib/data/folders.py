@@ -13,6 +13,7 @@ from fruitlib.errors import InputError
 VIEWS = 23  # the most files in a folder that is taken for one fruit without a doubt
 TURNTABLE = 5  # numbered folders in every class, from which larger ones are fruit too
 WORD = re.compile(r"\D{3,}|[^\x00-\x7f\d]+")  # fruit go by numbers or letters
+UNSORTED = ("unsorted", "unlabelled", "unlabeled")
 GRADE = re.compile(r"(class|grade|cat(egory)?|stage|level)[ _-]?\w{1,3}")
 SESSION = re.compile(
     r"(mon|tues|wednes|thurs|fri|satur|sun)day|(batch|session|lot)[ _-]?\d+"
@@ -32,18 +33,24 @@ def read_tree(files: Sequence[Path], account: Account, cubes: bool) -> pd.DataFr
         [name for name in file.parent.parts[len(root.parts) :] if name.lower() not in silent]
         for file in files
     ]
+    trees = _unwrapped(trees)
     if all(len(tree) > 1 and split_named(tree[1]) for tree in trees):  # class/split/
         trees = [[split, label, *rest] for label, split, *rest in trees]
     tops = {tree[0] for tree in trees if tree}
-    splits = {top for top in tops if split_named(top)}
-    if splits != tops and any(split_named(top) == "train" for top in splits):
-        others = ", ".join(sorted(tops - splits))
+    splits = _splits_named(tops)
+    if splits and (others := ", ".join(sorted(tops - splits.keys()))):
+        if "train" not in splits.values():
+            raise InputError(
+                f"{root}: {min(splits)} could be a class or a split. Move {others} into a folder "
+                f"called train, or rename {min(splits)}."
+            )
         raise InputError(f"{root}: {others} stands beside a training folder. Move it in, or away.")
 
     rows = []
     for tree in trees:
-        split = split_named(tree.pop(0)) if tree and splits == tops else ""
-        rows.append([split, *tree, "", "", ""][:4])
+        split = splits[tree.pop(0)] if tree and splits else ""
+        below = [] if tree and canonical(tree[0]) in UNSORTED else tree
+        rows.append([split, *below, "", "", ""][:4])
     table = pd.DataFrame(rows, columns=["split", "label", "group", "inner"], dtype=object)
     _refuse_days(table, root)
     if (kind := _in_kind(table, root)).any():
@@ -54,6 +61,33 @@ def read_tree(files: Sequence[Path], account: Account, cubes: bool) -> pd.DataFr
         names = table.group.where(table.group != "", pd.Series([file.stem for file in files]))
         table["group"] = "" if names.is_unique else names
     return table.drop(columns="inner")
+
+
+def _unwrapped(trees: list[list[str]]) -> list[list[str]]:
+    """The trees without the folders that unpacking adds: one around all, or ``good/good``."""
+
+    def repeats(tree: list[str], depth: int) -> bool:
+        return depth > 0 and tree[depth] == tree[depth - 1] and bool(WORD.fullmatch(tree[depth]))
+
+    trees = [[name for at, name in enumerate(tree) if not repeats(tree, at)] for tree in trees]
+    tops = {tree[0] for tree in trees if tree}
+    seconds = {canonical(tree[1]) for tree in trees if tree[1:]}
+    lone = len(tops) == 1 and not any(split_named(t) or canonical(t) in SOUND_NAMES for t in tops)
+    holds_splits = any(split_named(tree[1]) for tree in trees if tree[2:])
+    if lone and (holds_splits or not seconds.isdisjoint(SOUND_NAMES)):
+        return [tree[1:] for tree in trees]
+    return trees
+
+
+def _splits_named(folders: set[str]) -> dict[str, str]:
+    """The split of each folder that names one. If all do, a word may tell, as in ``seg_train``."""
+    by_word = {
+        folder: next(filter(None, map(split_named, re.split(r"[ ._-]", folder))), "")
+        for folder in folders
+    }
+    if all(by_word.values()) and len(set(by_word.values())) > 1:
+        return by_word
+    return {folder: split_named(folder) for folder in folders if split_named(folder)}
 
 
 def _refuse_days(table: pd.DataFrame, root: Path) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 import pandas as pd
@@ -19,9 +20,13 @@ from fruitlib.data.given_splits import given_splits
 from fruitlib.data.images import is_photo
 from fruitlib.data.names import LABEL_FOLDERS, PHOTO_FOLDERS, format_names
 from fruitlib.data.pairing import pair_labels, set_apart
-from fruitlib.data.tables import COLUMNS, FILE_COLUMNS, read_index
+from fruitlib.data.tables import COLUMNS, FILE_COLUMNS, on_disk, read_index
 from fruitlib.errors import InputError
 from fruitlib.files import walk
+
+INDEX_NAMES = ("index.csv", "index.xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", "")
+LABEL_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml")
 
 
 @dataclass
@@ -47,7 +52,8 @@ class Layout:
 
     def read_table(self, index: Path) -> None:
         """Take the rows of an index table, whose paths start at the account's root."""
-        table, encoding, graded = read_index(index)
+        table, encoding, graded, notes = read_index(index)
+        self.account.notes += notes
         self.account.note_guess(index.name, encoding, table.label)
         self.account.use([index])
         table = table.assign(name=table.path, shapes=None)
@@ -56,6 +62,11 @@ class Layout:
             table = grades.by_file(index, table, self.account, self.cubes, self.boxes)
         table, root = table[[*COLUMNS, "name", "shapes"]].reset_index(drop=True), self.account.root
         table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda c: c and os.path.normpath(root / c))
+        table[FILE_COLUMNS] = on_disk(table[FILE_COLUMNS])
+        if (again := table.duplicated(COLUMNS)).any():
+            names = format_names(table.name[again].unique())
+            self.account.notes.append(f"{again.sum():,} repeated row(s) count once: {names}.")
+            table = table[~again].reset_index(drop=True)
         files = [cell for cell in table[FILE_COLUMNS].stack() if cell]
         if missing := [file for file in files if not Path(file).exists()]:
             raise InputError(
@@ -64,6 +75,8 @@ class Layout:
         self.account.use(files)
         if self.cubes:
             table["path"] = [str(header_file(Path(path))) for path in table.path]
+        elif folders := list(filter(os.path.isdir, files)):
+            raise InputError(f"{index}: {folders[0]} is a folder. Give each photo a row.")
         if self.boxes and not any(table.boxes):  # the box around an outline serves
             table["boxes"] = [f if f and not is_photo(Path(f)) else "" for f in table.outlines]
         if self.boxes and any(table.label):  # there it names a condition, and may be left out
@@ -78,7 +91,11 @@ class Layout:
         if not (index and folders):
             return
         with suppress(OSError, ValueError):  # a table may list files on any drive, among any others
-            top = index.parent if index.name == "index.csv" else Path(os.path.commonpath(folders))
+            top = (
+                index.parent
+                if index.name.lower() in INDEX_NAMES
+                else Path(os.path.commonpath(folders))
+            )
             for folder in sorted(folders) if Path.home().is_relative_to(top) else [top]:
                 self.account.found += walk(folder)
             self.account.found = list(dict.fromkeys(self.account.found))
@@ -107,6 +124,9 @@ class Layout:
         account = self.account
         folders = [*folders, *(labels for folder in folders for labels in _labels_beside(folder))]
         account.found = list(dict.fromkeys(file for folder in folders for file in walk(folder)))
+        for link in filterfalse(os.path.exists, account.found):
+            if is_photo(link) or link.suffix.lower() in LABEL_SUFFIXES:
+                raise InputError(f"{link}: the link leads nowhere. Mend or remove it.")
         if self.cubes:
             files, masks = sorted(find_cubes(account.root)), dict[Path, Path]()
         else:
@@ -154,7 +174,10 @@ class Layout:
 
 def read_layout(path: Path, cubes: bool, boxes: bool) -> Layout:
     """The layout of a user's folder, index table or YAML file."""
-    index = path / "index.csv" if path.is_dir() else path
+    index = path
+    if path.is_dir():
+        indexes = [file for file in path.iterdir() if file.name.lower() in INDEX_NAMES]
+        index = min(indexes, key=lambda file: file.name.lower(), default=path)
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
         config = read_config(path, given=True)
         if config is None or cubes:
@@ -163,6 +186,11 @@ def read_layout(path: Path, cubes: bool, boxes: bool) -> Layout:
         layout = Layout(Account(root), cubes, boxes)
         layout.read_folders(folders, config)
     elif index.is_file():
+        if index.suffix.lower() not in TABLE_SUFFIXES:
+            raise InputError(
+                f"{path} is no data set. Give the folder that holds the photos or scans, unpacked, "
+                "or a table saved as CSV or xlsx."
+            )
         layout = Layout(Account(index.parent), cubes, boxes, index=index)
         layout.description = f"the table {index.name}"
         with explaining(lambda: layout.account.notes):

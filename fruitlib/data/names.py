@@ -37,7 +37,7 @@ def format_names(names: Iterable[str], most: int = 8) -> str:
 
 def split_named(name: str) -> str:
     """The split that a folder's name tells, also as COCO and CVAT write it; else empty."""
-    return SPLITS.get(re.sub(r"^obj_|_data$|\d{4}$", "", name.lower()), "")
+    return SPLITS.get(re.sub(r"^obj_|[ _-]?(data|set|images)$|\d{4}$", "", name.lower()), "")
 
 
 def split_of(file: Path, root: Path, by_name: bool = False) -> str:

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -10,7 +12,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from fruitlib.data.boxes import CORNERS
-from fruitlib.data.names import SPLITS
+from fruitlib.data.names import SPLITS, canonical
 from fruitlib.data.text import decode_file
 from fruitlib.errors import InputError
 from fruitlib.files import FORMULA
@@ -20,6 +22,8 @@ COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
 GRADE_COLUMNS = ["error", *CORNERS]  # of the table of `fruitlib predict`, whose "path" is "file"
 # The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
 HEADING = r'(?im)(?:^|([,;\t|]))[ "]*{}[ "]*(?:([,;\t|])|\r|$)'
+# Headings that may have been meant as one of ours.
+LOOKALIKES = {"label": "label|class|categor|grade", "group": "group|fruit|sample|specimen"}
 
 
 class Index(NamedTuple):
@@ -28,6 +32,7 @@ class Index(NamedTuple):
     table: pd.DataFrame
     encoding: str  # if it had to be guessed
     graded: bool  # whether it is headed as `fruitlib predict` heads its table
+    notes: list[str]
 
 
 def read_index(index: Path) -> Index:
@@ -45,6 +50,12 @@ def read_index(index: Path) -> Index:
     names = ["path" if graded and name == "file" else name for name in headings[top]]
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
         raise InputError(f"{index}: two columns are headed '{twice[0]}'. Remove one.")
+    for number, row in enumerate(rows[top + 1 :], top + 2):
+        if any(row[len(names) :]):
+            raise InputError(
+                f"{index}, row {number}: '{row[-1]}' stands under no heading. "
+                "Head its column, or put quotes around a name that holds the separator."
+            )
     records = {
         number: dict(zip(names, row, strict=False))
         for number, row in enumerate(rows[top + 1 :], top + 2)
@@ -60,12 +71,39 @@ def read_index(index: Path) -> Index:
             raise InputError(f"{index}, row {number}: the {column} '{cell}' {remedy}.")
 
     refuse("path", table.path == "", "is empty. Fill it in or remove the row")
+    if (unclosed := table.label.str.contains(r"[\r\n].*[,;\t]")).any():
+        raise InputError(f"{index}, row {unclosed.idxmax()}: a quote is not closed. Close it.")
     if (table.split != "").any():
         refuse("split", ~table.split.str.lower().isin(SPLITS), "is not train, val or test")
         table["split"] = table.split.str.lower().map(SPLITS)
     if (table.fold != "").any():
         refuse("fold", table.fold == "", "is empty. Give every row a fold, or none")
-    return Index(table, encoding, graded)
+    notes = [
+        f"The column '{name}' of {index.name} is not read. If it is the {column}, head it so."
+        for column, pattern in LOOKALIKES.items()
+        for name in names
+        if column not in names and re.search(pattern, name)
+    ]
+    return Index(table, encoding, graded, notes)
+
+
+def on_disk(paths: pd.DataFrame) -> pd.DataFrame:
+    """Listed paths in their files' letter case and Unicode form, in which systems differ."""
+
+    @cache
+    def listing(folder: Path) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for file in folder.iterdir() if folder.is_dir() else []:
+            files[canonical(file.name)].append(file)
+        return files
+
+    def respelt(file: Path) -> Path:
+        if file.exists() or file == file.parent:
+            return file
+        matches = listing(respelt(file.parent)).get(canonical(file.name), [])
+        return matches[0] if len(matches) == 1 else file
+
+    return paths.map(lambda path: path and str(respelt(Path(path))))
 
 
 def _unquoted(cell: str) -> str:
