@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -64,6 +64,8 @@ def read_index(index: Path) -> Index:
     table = pd.DataFrame(records.values(), list(records), columns, dtype=object).fillna("")
     table = table[(table[COLUMNS] != "").any(axis=1)].copy()
     table[FILE_COLUMNS] = table[FILE_COLUMNS].map(lambda cell: cell.replace("\\", "/"))
+    # One table may write a fruit's number as 12, and another as 12.0.
+    table[["group", "fold"]] = table[["group", "fold"]].map(partial(re.sub, r"^(\d+)\.0$", r"\1"))
 
     def refuse(column: str, wrong: pd.Series, remedy: str) -> None:
         for number in table.index[wrong.astype(bool)]:

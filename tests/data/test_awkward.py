@@ -94,3 +94,9 @@ def test_a_heading_that_may_mean_the_group_is_named(put):
     put("1.png")
     [note] = load(put("t.csv", "path,label,Fruit ID,weight\n1.png,a,7,12")).notes
     assert note == "The column 'fruit id' of t.csv is not read. If it is the group, head it so."
+
+
+def test_a_fruit_number_with_a_point_is_the_same_fruit(put):
+    put("1.png"), put("2.png"), put("3.png")
+    data = load(put("t.csv", "path,label,group\n1.png,a,12\n2.png,a,12.0\n3.png,a,12.05"))
+    assert list(data.table.group) == ["12", "12", "12.05"]
