@@ -38,6 +38,8 @@ bench: $(READY) ## Time fruitlib beside its peers
 	$(BIN)/python benchmarks/detector.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/large.py
+	$(BIN)/python benchmarks/parallel.py
+	$(BIN)/python benchmarks/groups.py
 
 sync: $(READY) ## Write each notebook's .ipynb twin from its script
 	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py

@@ -8,13 +8,12 @@ from timeit import repeat
 
 import numpy as np
 
-from fruitlib.cherry.inspector import Grader
-from fruitlib.cherry.network import train
+from fruitlib.cherry import PaperClassifier
 from fruitlib.cherry.photos import SIDE, read_prepared
+from fruitlib.commands.grades import write_grades
+from fruitlib.commands.predict import Job
 from fruitlib.imaging import jpeg
-from fruitlib.model import load_model, save_model
-from fruitlib.runner.grades import write_grades
-from fruitlib.runner.predict import Job
+from fruitlib.model import open_model
 from fruitlib.simulate.cherry import CLASSES, grow, photograph
 
 PHOTOS = {640: 1200, 2046: 240}  # of each side; the paper's photos are 2046 wide
@@ -50,11 +49,11 @@ def predict(run: Path, folder: Path) -> None:
 
 def main(root: Path) -> None:
     folders = {side: write_photos(root / str(side), side) for side in PHOTOS}
-    X = read_prepared([path for paths in folders.values() for path in paths[:12]])
-    network = train(X, np.arange(len(X)) % 6, 6, 300, seed=0, vary=False)
-    grader = Grader("paper", network.predict_on_batch, SIDE, network=network)
-    save_model(root / "model", "cherry", {"paper": grader}, "paper", list(CLASSES), "sound")
-    exported, image = load_model(root).method.run, X[:1].astype(np.float32)
+    paths = [path for paths in folders.values() for path in paths[:12]]
+    model = PaperClassifier(steps=300).fit(paths, np.resize(CLASSES, len(paths)))
+    model.save(root / "model")
+    X, network = read_prepared(paths), model.method_.network
+    exported, image = open_model(root).method.run, X[:1].astype(np.float32)
 
     assert np.allclose(exported(X.astype(np.float32)), network.predict(X, verbose=0), atol=1e-5)
     theirs, ours = (

@@ -20,7 +20,7 @@ from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.imaging import jpeg
-from fruitlib.model import load_model, open_onnx, save_model
+from fruitlib.model import open_model, open_onnx, save_model
 from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
 SIZE = 256  # what the study chooses for the public photos
@@ -38,7 +38,7 @@ def main(root: Path) -> None:
     save_model(
         root / "model", "blueberry", {"better": trained}, "better", list(data.box_classes), None
     )
-    detector, rng = load_model(root).method, np.random.default_rng(99)
+    detector, rng = open_model(root).method, np.random.default_rng(99)
 
     for side, conditions in {640: CONDITIONS, 3500: ["far"]}.items():
         paths = [root / f"{condition}.jpg" for condition in conditions]

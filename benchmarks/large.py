@@ -16,12 +16,9 @@ from fruitlib.simulate.cherry import CLASSES, grow, photograph
 CHECKED, GRADED, PHONE = (5_000, 50_000), (1, 1_000, 100_000), 100
 TRAIN = """
 import sys, numpy as np
-from pathlib import Path
-from fruitlib.cherry import inspector, network
-from fruitlib.model import save_model
-cnn = network.build(2)
-grader = inspector.Grader("paper", cnn.predict_on_batch, 64, network=cnn)
-save_model(Path(sys.argv[1]), "cherry", {"paper": grader}, "paper", ["a", "b"], None)
+from fruitlib.cherry import PaperClassifier
+photos = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype="u1")
+PaperClassifier(steps=1).fit(photos, ["a", "b"]).save(sys.argv[1])
 """
 # The peak memory of a child of this process would count ours, so a small parent measures it.
 MEASURE = """

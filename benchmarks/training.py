@@ -21,7 +21,7 @@ from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.data import Dataset, load
-from fruitlib.model import Finding
+from fruitlib.model import Prediction
 
 SIZE, STEPS, MINUTES = 256, 1600, 10  # the first two are the experiment's
 # The peer's command line. By itself it would leave one core idle.
@@ -32,7 +32,7 @@ ultralytics.cfg.entrypoint()
 """
 
 
-def ours(data: Dataset) -> tuple[float, list[Finding]]:
+def ours(data: Dataset) -> tuple[float, list[Prediction]]:
     """The seconds of training, and the test photos' fruit, with boxes as shares of the photo."""
     start, photos = perf_counter(), boxed_photos(data, data.rows("train"), SIZE * 5 // 4)
     design = partial(Light, len(data.box_classes))
@@ -41,7 +41,7 @@ def ours(data: Dataset) -> tuple[float, list[Finding]]:
     return seconds, [detector.detect(image, (1, 1)) for image, _ in tested]
 
 
-def theirs(data: Dataset, python: str, root: Path) -> tuple[float, list[Finding]]:
+def theirs(data: Dataset, python: str, root: Path) -> tuple[float, list[Prediction]]:
     """The same for the peer, with its own defaults otherwise."""
     for row, photo in data.table.iterrows():
         for folder, file in {"images": Path(photo.path), "labels": Path(photo.boxes)}.items():
@@ -73,7 +73,7 @@ def theirs(data: Dataset, python: str, root: Path) -> tuple[float, list[Finding]
         found = np.loadtxt(file, ndmin=2) if file.exists() else np.zeros((0, 6))
         kinds, middles, sides, scores = np.split(found, [1, 3, 5], axis=1)
         boxes = np.hstack([middles - sides / 2, middles + sides / 2])
-        findings.append(Finding((kinds == range(len(data.box_classes))) * scores, boxes=boxes))
+        findings.append(Prediction((kinds == range(len(data.box_classes))) * scores, boxes=boxes))
     return seconds, findings
 
 

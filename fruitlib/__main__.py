@@ -1,3 +1,3 @@
-from fruitlib.runner.cli import main
+from fruitlib.commands.cli import main
 
 raise SystemExit(main())

@@ -1,15 +1,21 @@
 """How skl2onnx writes our SVM, which it does not know, and k-NN, whose weights it gets wrong."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import numpy as np
-from skl2onnx import update_registered_converter
+from skl2onnx import convert_sklearn, update_registered_converter
 from skl2onnx.algebra import onnx_ops as ops
+from skl2onnx.common.data_types import FloatTensorType
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from sklearn.neighbors import KNeighborsClassifier
 
 from fruitlib.svm import OneAgainstRest
+
+
+class Neighbours(KNeighborsClassifier):
+    """Our converter is registered for this class, so that it replaces nobody else's."""
 
 
 def _svm(model: OneAgainstRest, x: Any, node: Callable) -> Any:
@@ -68,4 +74,16 @@ def _register(estimator: type, scores: Callable) -> None:
 
 
 _register(OneAgainstRest, _svm)
-_register(KNeighborsClassifier, _knn)
+_register(Neighbours, _knn)
+
+
+def to_onnx(estimator: Any, features: int) -> bytes:
+    """A fitted classifier as ONNX, whose last output is the scores."""
+    if type(estimator) is KNeighborsClassifier:
+        estimator = copy(estimator)
+        estimator.__class__ = Neighbours
+    rows, opsets = [("X", FloatTensorType([None, features]))], {"": 17, "ai.onnx.ml": 3}
+    graph = convert_sklearn(
+        estimator, "classifier", rows, options={"zipmap": False}, target_opset=opsets
+    )
+    return graph.SerializeToString()

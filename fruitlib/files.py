@@ -70,6 +70,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def array_digest(values: Any) -> str:
+    """The SHA-256 of an array's shape and values."""
+    return hashlib.sha256(str(values.shape).encode() + values.tobytes()).hexdigest()
+
+
 def digest(values: Any, files: Iterable[Path] = ()) -> str:
     """One short hash of some JSON-like values and of the contents of some files."""
     text = json.dumps([values, [file_digest(path) for path in sorted(files)]], default=str)

@@ -1,8 +1,11 @@
 """The model folder: ``model.json`` and ONNX files. It holds no code and no pickle."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -10,15 +13,13 @@ import numpy as np
 from fruitlib.data.images import Source
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import read_json, remove, write_json
+from fruitlib.migrations import MODEL_FORMAT, migrate
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.studies import STUDIES, Study
 
-# Raise this, and migrate, when the files change or a method's features change their meaning.
-MODEL_FORMAT = 1
-
 
 @dataclass(frozen=True)
-class Classifier:
+class Predictor:
     """Scores for `count` classes, from an estimator that met only the classes `known`."""
 
     count: int
@@ -49,13 +50,9 @@ class Classifier:
 
     def write(self, path: Path) -> None:
         """Write the estimator as ONNX."""
-        from skl2onnx import to_onnx
+        from fruitlib.converters import to_onnx
 
-        from fruitlib import converters  # noqa: F401  (importing registers them)
-
-        row, opsets = np.zeros((1, self.width), np.float32), {"": 17, "ai.onnx.ml": 3}
-        graph = to_onnx(self.estimator, row, options={"zipmap": False}, target_opset=opsets)
-        path.write_bytes(graph.SerializeToString())
+        path.write_bytes(to_onnx(self.estimator, self.width))
 
     @classmethod
     def load(cls, path: Path, settings: dict) -> Self:
@@ -77,7 +74,7 @@ def open_onnx(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Prediction:
     """What a method makes of one file: `scores` (fruit, classes), and what there is to draw.
 
     That is a mask of `defects` over an `image`, or else the photo itself. A study that finds
@@ -98,7 +95,11 @@ def least_sound(scores: np.ndarray, sound: int) -> np.ndarray:
 class Method(Protocol):
     """A trained method. Each study's module `inspector` has a `load` that undoes `save`."""
 
-    def examine(self, path: Source) -> Finding: ...
+    @property
+    def name(self) -> str:
+        """What ``--method`` calls it. The names of its files start with this."""
+
+    def examine(self, path: Source) -> Prediction: ...
 
     def save(self, folder: Path) -> dict: ...
 
@@ -114,36 +115,44 @@ class Model:
     method: Method
     classes: list[str]
     sound: str | None
-    bits: int = 0
+    bits: int
+    folder: Path
+    manifest: dict
 
 
-def save_model(
-    folder: Path,
-    study: str,
-    methods: Mapping[str, Method],
-    best: str,
-    classes: list[str],
-    sound: str | None,
-    bits: int = 0,
-) -> None:
+def write_model(folder: Path, manifest: dict, files: Mapping[str, bytes]) -> None:
     """Write a model folder. It may replace an earlier model that is unchanged, nothing else."""
     with claim_folder(folder, "model", ["model.json"]) as work:
         draft = work / "draft"
         remove(draft)
         draft.mkdir()
-        manifest = {"format": MODEL_FORMAT, "study": study, "classes": classes, "sound": sound}
-        saved = {name: method.save(draft) for name, method in methods.items()}
-        write_json(draft / "model.json", {**manifest, "bits": bits, "best": best, "methods": saved})
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        write_json(draft / "model.json", manifest)
         Output(folder, ["model.json"], work / "hashes.json").publish(draft)
         remove(draft)
 
 
 def model_folder(run: str | Path) -> Path:
     """The model's folder, given that or the run's."""
-    return Path(run, "model") if Path(run, "model").is_dir() else Path(run)
+    if not isinstance(run, str | PathLike):
+        raise InputError(f"A model is a folder or a fitted estimator, not a {type(run).__name__}.")
+    folder = Path(run).expanduser()
+    return folder / "model" if (folder / "model").is_dir() else folder
 
 
-def load_model(folder: str | Path, method: str | None = None, **settings: Any) -> Model:
+@contextmanager
+def saved(model: Any) -> Iterator[Path]:
+    """The folder of a model that is given by its folder, or as a fitted estimator."""
+    if not hasattr(model, "save"):
+        yield model_folder(model)
+        return
+    with TemporaryDirectory() as folder:
+        model.save(folder)
+        yield Path(folder)
+
+
+def open_model(folder: str | Path, method: str | None = None, **settings: Any) -> Model:
     """Open the model of a run's folder, with the method named or the best on validation data.
 
     Any `settings` replace the method's saved ones.
@@ -153,17 +162,18 @@ def load_model(folder: str | Path, method: str | None = None, **settings: Any) -
         raise InputError(f"{folder}: no model here. Give the folder that `fruitlib run` wrote.")
     try:
         manifest = read_json(folder / "model.json")
-        if manifest["format"] != MODEL_FORMAT or manifest["study"] not in STUDIES:
+        if manifest["format"] > MODEL_FORMAT or manifest["study"] not in STUDIES:
             raise InputError(f"{folder}: made by a newer fruitlib. Upgrade to open it.")
+        study = STUDIES[manifest["study"]]
+        manifest = migrate(manifest, study.detects)
         name, methods = method or manifest["best"], manifest["methods"]
         if name not in methods:
             raise UsageError(f"No method is called '{name}'. This model has {', '.join(methods)}.")
         if not name.isidentifier():  # it becomes part of a path
             raise ValueError(name)
-        study = STUDIES[manifest["study"]]
-        loaded = study.module("inspector").load(folder, name, methods[name] | settings)
-        bits = int(manifest.get("bits", 0))
-        return Model(study, loaded, manifest["classes"], manifest["sound"], bits)
+        loaded = study.module("inspector").load(folder, name, methods[name]["settings"] | settings)
+        classes, bits = list(map(str, manifest["classes"])), int(manifest["bits"])
+        return Model(study, loaded, classes, manifest["sound"], bits, folder, manifest)
     except InputError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower class

@@ -19,10 +19,13 @@ def assignments(cell: str) -> dict[str, Any]:
 
 def check(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     """The `given` values, each as the type of its default. Refuses any other name or value."""
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, value in given.items():
         if name not in defaults:
             raise UsageError(f"No parameter is called '{name}'. Use {', '.join(defaults)}.")
+        if name == "data" and isinstance(value, list):  # sets to join
+            checked[name] = value
+            continue
         kind, text = type(defaults[name]), str(value)
         try:
             checked[name] = FLAGS[text.lower()] if kind is bool else kind(text)

@@ -1,9 +1,11 @@
-"""The book's studies. Each has a folder of this name in notebooks/, fruitlib/ and simulate/."""
+"""The registry of studies. Each has a folder of its name in notebooks/ and in fruitlib/."""
 
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+from fruitlib.files import PACKAGE
 
 if TYPE_CHECKING:
     from fruitlib.data import Dataset
@@ -13,8 +15,8 @@ if TYPE_CHECKING:
 class Study:
     """A paper's method.
 
-    The full edition runs its experiment on the public `stand_ins` too, and its chapters also show
-    the sets `shown`. Both editions need the pretrained `weights`. It reads `cubes`, or photos.
+    Its experiment suits the public `stand_ins`, and its notebooks also use the sets `shown` and the
+    pretrained `weights`. It reads `cubes`, or photos.
     One that `detects` learns from boxes, and finds every fruit in a photo.
     """
 
@@ -26,12 +28,12 @@ class Study:
     detects: bool = False
 
     def module(self, name: str) -> ModuleType:
-        """One of the modules that every study has: `inspector` or `needs`."""
+        """One of the modules that every study has: `estimators`, `inspector` or `needs`."""
         return import_module(f"fruitlib.{self.name}.{name}")
 
-    def vet(self, data: "Dataset", seed: int = 0) -> list[str]:
+    def validate(self, data: "Dataset") -> list[str]:
         """Refuse data that the study could not learn from, and return notes on the rest."""
-        return self.module("needs").vet(data, seed)
+        return self.module("needs").validate(data)
 
     def specimens(self, budget: str, seed: int) -> "Dataset":
         """The study's simulated data set."""
@@ -45,4 +47,8 @@ STUDIES = {
     "blueberry": Study("blueberry", ("blueberry",), weights=("mobilenetv3",), detects=True),
     "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
 }
-SIMULATED = {f"simulated-{name}": study for name, study in STUDIES.items()}
+SIMULATED = {
+    f"simulated-{name}": study
+    for name, study in STUDIES.items()
+    if (PACKAGE / "simulate" / f"{name}.py").exists()
+}

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fruitlib.commands.cli import main
 from fruitlib.files import SOURCES
-from fruitlib.runner.cli import main
 from fruitlib.simulate.walnut import best_view, grow
+from fruitlib.walnut import Classifier
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -83,3 +84,16 @@ def manual():
                 assert main(words + list(more) * (words[0] == "run")) == 0, words
 
     return follow
+
+
+@pytest.fixture(scope="session")
+def save_method():
+    """Writes a model folder around a hand-made method of the walnut study."""
+
+    def write(folder, method, classes, sound=None, bits=0):
+        model = Classifier()
+        model.method_, model.classes_, model.sound_, model.bits_ = method, classes, sound, bits
+        model.trained_on_ = model.validation_score_ = model._exported = None
+        model.save(folder)
+
+    return write

@@ -14,7 +14,7 @@ import fruitlib
 from fruitlib.studies import STUDIES
 
 # Data may import only these. Anything new in fruitlib is above it, until it is named here.
-BELOW_DATA = {"data", "errors", "files", "imaging", "spread", "studies", "versions"}
+BELOW_DATA = {"data", "errors", "files", "imaging", "parallel", "studies", "versions"}
 REGISTRY = {"fruitlib/studies.py", "fruitlib/__init__.pyi"}
 DATA_SETS = "fruitlib/data/public.py"  # one is named after its fruit, as a study is
 
@@ -136,7 +136,7 @@ def test_imports_flow_one_way(package):
         ),
         ("fruitlib/report/a.py", '"""Such as a pear."""\nappear = 1', set()),
         ("fruitlib/report/a.py", "from fruitbook import quote", {"imports fruitbook"}),
-        ("fruitlib/runner/cli.py", "from fruitbook.commands import book", set()),
+        ("fruitlib/commands/cli.py", "from fruitbook.commands import book", set()),
         ("fruitbook/evidence.py", "from .blueberry import evidence", {"names blueberry"}),
     ],
 )

@@ -74,7 +74,7 @@ def test_make_refuses_in_one_line_the_pythons_that_pip_refuses(tmp_path, minor):
         (
             "huggingface_hub",
             "HF_HUB_DISABLE_TELEMETRY",
-            "from fruitlib.runner.cli import main; main(['fetch', 'resnet50'])",
+            "from fruitlib.commands.cli import main; main(['fetch', 'resnet50'])",
         ),
     ],
 )

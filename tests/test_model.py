@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitlib import InputError
-from fruitlib.model import Classifier, load_model, save_model
+from fruitlib.model import Predictor, open_model
 from fruitlib.pear.bruise import BruiseMap
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, cut_out, overview
@@ -23,10 +23,14 @@ from fruitlib.walnut.views import METHODS
 X, y = make_blobs(200, 4, cluster_std=5, random_state=0)
 
 
-def saved(folder, estimator, labels):
-    grader = Classifier.fit(estimator, X[:100], labels[:100], 5)
-    save_model(folder, "walnut", {"paper": Inspector("paper", grader)}, "paper", list("abcde"), "a")
-    return grader
+@pytest.fixture
+def saved(save_method):
+    def make(folder, estimator, labels):
+        grader = Predictor.fit(estimator, X[:100], labels[:100], 5)
+        save_method(folder, Inspector("paper", grader), list("abcde"), "a")
+        return grader
+
+    return make
 
 
 @pytest.mark.parametrize("labels", [y, 3 * (y > 0), 0 * y + 4], ids=["three", "two", "one"])
@@ -39,36 +43,36 @@ def saved(folder, estimator, labels):
         KNeighborsClassifier(3),
     ],
 )
-def test_onnx_gives_the_trained_scores(tmp_path, estimator, labels):
+def test_onnx_gives_the_trained_scores(saved, tmp_path, estimator, labels):
     trained = saved(tmp_path / "model", estimator, labels)(X)
-    assert load_model(tmp_path).method.grader(X) == pytest.approx(trained, abs=1e-3)
+    assert open_model(tmp_path).method.grader(X) == pytest.approx(trained, abs=1e-3)
     assert set(trained.argmax(axis=1)) == set(labels)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "newer fruitlib"),
+        ({"format": 3}, "newer fruitlib"),
         ({"study": "os"}, "newer fruitlib"),
         ({"best": "../x", "methods": {"../x": {}}}, "damaged"),
     ],
 )
-def test_a_strange_manifest_is_refused(tmp_path, change, message):
+def test_a_strange_manifest_is_refused(saved, tmp_path, change, message):
     saved(tmp_path, ExtraTreesClassifier(2), y)
     manifest = tmp_path / "model.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     with pytest.raises(InputError, match=message):
-        load_model(tmp_path)
+        open_model(tmp_path)
 
 
-def test_saving_never_replaces_other_files(tmp_path):
+def test_saving_never_replaces_other_files(saved, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="holds other things"):
         saved(tmp_path, ExtraTreesClassifier(2), y)
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_saving_again_keeps_added_and_changed_files(tmp_path):
+def test_saving_again_keeps_added_and_changed_files(saved, tmp_path):
     saved(tmp_path, ExtraTreesClassifier(2), y)
     (tmp_path / "notes.txt").write_text("mine")
     saved(tmp_path, ExtraTreesClassifier(2), 0 * y)  # one class needs no ONNX file
@@ -78,7 +82,7 @@ def test_saving_again_keeps_added_and_changed_files(tmp_path):
     with pytest.raises(InputError, match="has been changed"):
         saved(tmp_path, ExtraTreesClassifier(2), y)
     assert (tmp_path / "model.json").read_text() == "mine"
-    assert load_model(tmp_path / "new result").classes == list("abcde")
+    assert open_model(tmp_path / "new result").classes == list("abcde")
 
 
 def test_features_keep_the_meaning_of_model_format_1():

@@ -5,7 +5,7 @@ import jupytext
 import nbformat
 import pytest
 
-from fruitlib.runner.notebook import NOTEBOOKS, declared
+from fruitlib.commands.notebook import NOTEBOOKS, declared
 
 SCRIPTS = sorted(NOTEBOOKS.glob("*/*.py"))
 

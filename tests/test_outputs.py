@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 
 from fruitlib import InputError
+from fruitlib.commands.cli import main
 from fruitlib.imaging import jpeg
 from fruitlib.outputs import Output, claim_file, claim_folder, write_drawing, write_new
-from fruitlib.runner.cli import main
 
 OLD = {"index": "old", "a/page": "old", "a/obsolete": "old"}
 NEW = {"index": "new", "a/page": "new", "b/added": "new"}

@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the tests make models with the released code
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

@@ -12,7 +12,7 @@ from fruitlib.blueberry.augment import GREY
 from fruitlib.blueberry.overlap import FILTERS, MOST, suppress
 from fruitlib.data.images import Source, decode
 from fruitlib.imaging import shrink
-from fruitlib.model import Finding, open_onnx
+from fruitlib.model import Prediction, open_onnx
 
 FLOOR = 0.01  # a box that scores less is never reported
 
@@ -42,14 +42,14 @@ class Detector:
     `min_score` is the cut that balanced misses and false alarms on validation photos.
     """
 
-    method: str
+    name: str
     proposes: Callable[[np.ndarray], np.ndarray]
     size: int
     filter: str
     min_score: float = FLOOR
     network: Any = None
 
-    def detect(self, image: np.ndarray, sides: tuple[int, int] | None = None) -> Finding:
+    def detect(self, image: np.ndarray, sides: tuple[int, int] | None = None) -> Prediction:
         """The fruit in an image, surest first, in its own pixels or in those of other `sides`."""
         square, filled = letterbox(image, self.size)
         found = self.proposes(square[None].astype(np.float32))[0]
@@ -60,9 +60,9 @@ class Detector:
         inside = np.flatnonzero((boxes[:, 2:] - boxes[:, :2] >= 1).all(axis=1))
         kept = inside[keep(boxes[inside], scores[inside], self.filter)]
         scale = np.tile((sides or image.shape[1::-1]) / filled, 2)
-        return Finding(found[kept, 4:], boxes=boxes[kept] * scale)
+        return Prediction(found[kept, 4:], boxes=boxes[kept] * scale)
 
-    def examine(self, path: Source) -> Finding:
+    def examine(self, path: Source) -> Prediction:
         """The fruit in the photo in a file."""
         return self.detect(*decode(path, self.size, longer=True)[:2])
 
@@ -70,7 +70,7 @@ class Detector:
         """Write the network as ONNX, and return the settings that `load` needs."""
         from fruitlib.pretrained.backend import export
 
-        export(self.network, folder / f"{self.method}.onnx")
+        export(self.network, folder / f"{self.name}.onnx")
         return {"size": self.size, "filter": self.filter, "min_score": self.min_score}
 
 

@@ -4,7 +4,7 @@ from fruitlib.data.dataset import Dataset
 from fruitlib.errors import InputError
 
 
-def vet(data: Dataset, seed: int) -> list[str]:
+def validate(data: Dataset) -> list[str]:
     """Boxes in each of three splits."""
     counts = data.box_counts().drop("photos").sum()
     if not counts.all():

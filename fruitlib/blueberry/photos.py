@@ -10,7 +10,7 @@ from fruitlib.blueberry.augment import GREY, Boxed
 from fruitlib.data.boxes import CORNERS
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
-from fruitlib.spread import read_each
+from fruitlib.parallel import read_each
 
 IGNORED = -1  # the class of a region that is neither fruit nor background
 

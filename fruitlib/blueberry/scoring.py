@@ -9,7 +9,7 @@ from faster_coco_eval import COCO, COCOeval_faster
 
 from fruitlib.blueberry.photos import IGNORED
 from fruitlib.data.boxes import CORNERS
-from fruitlib.model import Finding
+from fruitlib.model import Prediction
 
 RECALLS = np.linspace(0, 1, 101)  # where COCO reads a precision and recall curve
 
@@ -57,7 +57,7 @@ class Scored:
         return float(found.score[f1.idxmax()]) if found.hit.any() else 0.5
 
 
-def score(findings: Sequence[Finding], truths: Sequence[np.ndarray]) -> Scored:
+def score(findings: Sequence[Prediction], truths: Sequence[np.ndarray]) -> Scored:
     """Score each photo's finding against its true boxes, (n, 5).
 
     As with COCO's crowds, a box that hits no fruit is not counted if it lies mostly within a region

@@ -83,7 +83,7 @@ def graph_as_written() -> Iterator[None]:
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
-def descend(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> Iterator[int]:
+def fit(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> Iterator[int]:
     """Take a step on each batch, and yield its number."""
     bold, gentle = adam(rate, steps), adam(rate / 6, steps)
     borrowed = set(map(id, model.pretrained))  # large steps would undo what these already know
@@ -118,15 +118,13 @@ def train(
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
     network.jit_compile = False
     detector = Detector(method, network.predict_on_batch, size, whole.filter, network=network)
-    for step in descend(
-        learner, varied(photos, rough, learner.size, steps, seed), steps, learner.rate
-    ):
+    for step in fit(learner, varied(photos, rough, learner.size, steps, seed), steps, learner.rate):
         if step in np.linspace(0, steps, stops + 1).round():
             whole.network.set_weights(learner.network.get_weights())
             yield step, detector
     if polish:
         last = design(window(photos, size, 2 * WINDOW))
         last.network.set_weights(learner.network.get_weights())
-        list(descend(last, flipped(photos, size, last.size, polish, seed), polish, last.rate / 5))
+        list(fit(last, flipped(photos, size, last.size, polish, seed), polish, last.rate / 5))
         whole.network.set_weights(last.network.get_weights())
         yield steps + polish, detector

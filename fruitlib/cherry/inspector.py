@@ -1,4 +1,4 @@
-"""A trained method: a network and, if that was only borrowed, a classifier of its features."""
+"""A trained method: a network and, if that was frozen, a classifier of its features."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,9 @@ import numpy as np
 
 from fruitlib.cherry.head import Head, softmax
 from fruitlib.cherry.looks import look
-from fruitlib.cherry.photos import prepare
+from fruitlib.cherry.photos import read_square, require_fruit
 from fruitlib.data.images import Source, decode
-from fruitlib.errors import InputError
-from fruitlib.imaging import is_blank
-from fruitlib.model import Finding, open_onnx
+from fruitlib.model import Prediction, open_onnx
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Grader:
     With `zooms` the network also looks at crops of the fruit. The `looks` are those that count.
     """
 
-    method: str
+    name: str
     run: Callable[[np.ndarray], np.ndarray]
     side: int
     zooms: Sequence[float] = ()
@@ -31,32 +29,29 @@ class Grader:
     head: Head | None = None
     network: Any = None
 
-    def see(self, path: Source) -> np.ndarray:
+    def embed(self, path: Source) -> np.ndarray:
         """The network's output for each look at a photo, (looks, outputs)."""
-        image = decode(path, self.side * (3 if self.zooms else 1))[0]
-        whole = prepare(image, self.side)
-        if is_blank(whole):
-            raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
         if self.zooms:
+            image = require_fruit(decode(path, 3 * self.side)[0], path)
             return look(image, self.run, self.side, self.zooms)
-        return self.run(whole[None].astype(np.float32))
+        return self.run(read_square(path, self.side)[None].astype(np.float32))
 
-    def grade(self, seen: np.ndarray) -> np.ndarray:
-        """The class scores of photos, from what was `seen`: (photos, looks, outputs)."""
-        mean = seen[:, list(self.looks)].mean(axis=1)
+    def grade(self, embeddings: np.ndarray) -> np.ndarray:
+        """The class scores of photos, from their `embeddings`: (photos, looks, outputs)."""
+        mean = embeddings[:, list(self.looks)].mean(axis=1)
         return mean if self.head is None else softmax(self.head.logits(mean))
 
-    def examine(self, path: Source) -> Finding:
+    def examine(self, path: Source) -> Prediction:
         """Grade the photo in a file."""
-        return Finding(self.grade(self.see(path)[None]))
+        return Prediction(self.grade(self.embed(path)[None]))
 
     def save(self, folder: Path) -> dict:
         """Write the network and the head, and return the settings that `load` needs."""
         from fruitlib.pretrained.backend import export
 
-        export(self.network, folder / f"{self.method}.onnx")
+        export(getattr(self.run, "network", self.network), folder / f"{self.name}.onnx")
         if self.head:
-            np.savez(folder / f"{self.method}-head.npz", **self.head._asdict())  # type: ignore[arg-type]
+            np.savez(folder / f"{self.name}-head.npz", **self.head._asdict())  # type: ignore[arg-type]
         return {
             "side": self.side,
             "zooms": self.zooms,
@@ -71,12 +66,12 @@ def load(folder: Path, method: str, settings: dict) -> Grader:
     head = None
     if settings["head"]:
         with np.load(folder / f"{method}-head.npz", allow_pickle=False) as arrays:
-            head = Head(**arrays)
+            head = Head(*arrays.values())
     return Grader(
         method,
         lambda X: run(X)[0],
         int(settings["side"]),
-        settings["zooms"],
+        tuple(settings["zooms"]),
         settings["looks"],
         head,
     )

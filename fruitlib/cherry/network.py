@@ -24,7 +24,7 @@ def build(classes: int, side: int = SIDE, dropout: float = 0.5, seed: int = 0) -
     return keras.Model(image, keras.layers.Dense(classes, "softmax", name="softmax")(x))
 
 
-def descend(
+def fit(
     network: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, seed: int, vary: bool = True
 ) -> Iterator[float]:
     """Train as the paper does, and yield the loss of each step. Every class is equally likely."""
@@ -49,5 +49,5 @@ def train(
 ) -> keras.Model:
     """A new network, trained on prepared images `X` of classes numbered from 0."""
     network = build(classes, X.shape[1], dropout, seed)
-    list(descend(network, X, y, steps, seed, vary))
+    list(fit(network, X, y, steps, seed, vary))
     return network

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from fruitlib.data.images import Source, decode
-from fruitlib.imaging import resize
-from fruitlib.spread import read_each
+from fruitlib.errors import InputError
+from fruitlib.imaging import is_blank, resize
+from fruitlib.parallel import read_each
 
 SIDE = 64
 
@@ -15,6 +16,18 @@ SIDE = 64
 def prepare(image: np.ndarray, side: int = SIDE) -> np.ndarray:
     """The whole photo squeezed into a square, (side, side, 3) of uint8."""
     return resize(image, side, side)
+
+
+def read_square(path: Source, side: int = SIDE) -> np.ndarray:
+    """A photo, read and prepared."""
+    return require_fruit(prepare(decode(path, side)[0], side), path)
+
+
+def require_fruit(image: np.ndarray, path: Source) -> np.ndarray:
+    """Refuse an image that is blank."""
+    if is_blank(image):
+        raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
+    return image
 
 
 def read_prepared(paths: Iterable[Source], side: int = SIDE) -> np.ndarray:

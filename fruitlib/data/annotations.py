@@ -18,7 +18,7 @@ from fruitlib.data.images import is_photo
 from fruitlib.data.names import canonical
 from fruitlib.data.shapes import Annotation, Size
 from fruitlib.errors import InputError
-from fruitlib.spread import read_each
+from fruitlib.parallel import read_each
 
 FORMATS = ("COCO", "Labelme", "Pascal VOC", "YOLO", "mask")  # those that say the most come first
 

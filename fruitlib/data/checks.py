@@ -10,7 +10,6 @@ from fruitlib.data.names import SPLIT_ORDER, canonical, format_names
 from fruitlib.errors import InputError
 
 Mended = tuple[pd.DataFrame, list[str]]  # a table, and notes for the report
-some, plain = format_names, canonical
 
 
 def commonest_spellings(uses: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:

@@ -1,4 +1,4 @@
-"""Finding the photos that repeat each other: near duplicates, bursts and overlapping tiles.
+"""Prediction the photos that repeat each other: near duplicates, bursts and overlapping tiles.
 
 Cheap searches propose pairs. Each pair is then aligned, and its overlap compared pixel by pixel.
 The overlap must agree everywhere, so a scene that two different fruit share does not join them.
@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from fruitlib.data import candidates, overlaps
 from fruitlib.data.sketches import Sketch
-from fruitlib.spread import attempts
+from fruitlib.parallel import attempts
 
 # The most `mismatch` anywhere in an overlap. Copies mostly stay under 0.3, and different fruit
 # lie above 1 unless they are very small.

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fruitlib.data.checks import Mended, plain, some
+from fruitlib.data.checks import Mended
+from fruitlib.data.names import canonical, format_names
 
 ROBOFLOW_COPY = re.compile(r"([^/]+)\.rf\.[0-9a-f]+\.\w+$")
 KINDS = ("picture", "burst", "mosaic")  # the survey's columns, the surest kind of link first
@@ -33,7 +34,7 @@ def group_copies(table: pd.DataFrame) -> Mended:
         found.append(_merged(unchained))
         alike |= chained
     _, pictures, bursts, mosaics = found
-    given = table.group.map(plain).where(table.group != "", "\0" + table.name)
+    given = table.group.map(canonical).where(table.group != "", "\0" + table.name)
     fruit = _merged(given, mosaics)
     names = table.group.where(table.group != "", table.name).groupby(fruit).transform("first")
 
@@ -51,12 +52,11 @@ def group_copies(table: pd.DataFrame) -> Mended:
     for what, (rows, key) in repeats.items():
         if rows.any():
             matches = table.name + " = " + table.name.groupby(key).transform("first")
-            examples = some(matches[rows], 4)
+            examples = format_names(matches[rows], 4)
             notes.append(f"{rows.sum()} {what}, each kept on the side of its match: {examples}.")
     if (conflicting := table.label.groupby(pictures).transform("nunique") > 1).any():
-        notes.append(
-            f"Near duplicates with different labels, to correct: {some(table.name[conflicting])}."
-        )
+        listed = format_names(table.name[conflicting])
+        notes.append(f"Near duplicates with different labels, to correct: {listed}.")
     if alike.any():
         notes.append(
             f"{alike.sum()} photos are so alike that near duplicates among them cannot be told. "

@@ -54,7 +54,19 @@ class Photo:
     __str__ = __fspath__
 
 
-Source = str | Path | Photo
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """A photo that is in memory already, as RGB uint8, and the `name` that messages call it."""
+
+    image: np.ndarray
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+File = str | Path | Photo
+Source = File | Pixels
 
 
 class Stored(NamedTuple):
@@ -91,6 +103,8 @@ def decode(
     A JPEG can be decoded at a half, a quarter or an eighth of its size, in far less time. That is
     done as far as leaves both sides, or the `longer` one, at least `side`.
     """
+    if isinstance(path, Pixels):
+        return path.image, (path.image.shape[1], path.image.shape[0]), 0
     try:
         pixels, (width, height), bits, orientation = _decode_stored(path, side, longer)
     except InputError:
@@ -111,7 +125,7 @@ def decode(
     return pixels, (width, height), bits
 
 
-def _decode_stored(path: Source, side: int, longer: bool) -> Stored:
+def _decode_stored(path: File, side: int, longer: bool) -> Stored:
     file = Path(path)
     if photo_format(file) == "TIFF":
         from fruitlib.data.tiff import read_tiff
@@ -146,7 +160,7 @@ def _from_pillow(image: ImageFile, side: int, longer: bool) -> Stored:
     return Stored(pixels, (width, height) if drafted else image.size, 0, _orientation(image))
 
 
-def _from_samples(path: Source, samples: Samples, orientation: int) -> Stored:
+def _from_samples(path: File, samples: Samples, orientation: int) -> Stored:
     own = 0
     if not samples.white and srgb_transform(samples.profile, samples.mode):
         samples.white = samples.opaque = 65535  # an editor's profile describes the whole range

@@ -22,7 +22,7 @@ from fruitlib.data.sources import Data, as_sources, layout_of, require_kind, sho
 from fruitlib.data.survey import survey
 from fruitlib.errors import InputError
 from fruitlib.files import file_digest
-from fruitlib.spread import read_each, refuse_any
+from fruitlib.parallel import read_each, refuse_any
 from fruitlib.studies import SIMULATED
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold
 
 from fruitlib.data.names import format_names
 from fruitlib.errors import InputError
@@ -45,6 +45,13 @@ def grouped_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
         splits = splitter.split(np.asarray(labels), labels, groups)
         return [(train, test) for train, test in splits if len(test)]
+
+
+def inner_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -> list[Split]:
+    """Folds on which to choose a setting. With one fruit in each class, there are none to spare."""
+    if fruit_counts(labels, groups).max() < 2:
+        return [(np.arange(len(np.asarray(labels))),) * 2]
+    return grouped_folds(labels, groups, folds, seed)
 
 
 def given_folds(table: pd.DataFrame) -> list[Split]:
@@ -97,8 +104,5 @@ def thinned(
 
 def halves(groups: ArrayLike, repeats: int, seed: int) -> Iterator[Split]:
     """Random 1:1 splits of the groups. Give each row a group of its own to split rows."""
-    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
-    rng = np.random.default_rng(seed)
-    for _ in range(repeats):
-        trains = rng.permutation(len(names))[numbers] < len(names) / 2
-        yield np.flatnonzero(trains), np.flatnonzero(~trains)
+    splitter = GroupShuffleSplit(repeats, test_size=len(np.unique(groups)) // 2, random_state=seed)
+    return splitter.split(np.asarray(groups), groups=groups)

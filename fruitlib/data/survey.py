@@ -13,7 +13,7 @@ from fruitlib.data.sketches import SIDE, Sketch, sketch, time_taken
 from fruitlib.errors import InputError
 from fruitlib.files import cached, digest, read_json, write_json
 from fruitlib.imaging import is_blank
-from fruitlib.spread import attempts
+from fruitlib.parallel import attempts
 
 
 def glance(path: str) -> tuple[Sketch | None, int, int, int]:

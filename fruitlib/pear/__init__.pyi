@@ -1,4 +1,5 @@
 from .components import principal_images
 from .correction import reflectance
+from .estimators import Classifier, PaperClassifier
 
-__all__ = ["principal_images", "reflectance"]
+__all__ = ["Classifier", "PaperClassifier", "principal_images", "reflectance"]

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from fruitlib.data.images import Source
-from fruitlib.model import Classifier, Finding
+from fruitlib.inputs import as_scan
+from fruitlib.model import Prediction, Predictor
 from fruitlib.pear.bruise import BruiseMap, whole_spectrum
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, overview
@@ -31,20 +32,20 @@ def describe(describer: Describer, fruit: Sequence[Fruit]) -> np.ndarray:
 class Inspector:
     """A method's `grader`, and all that it needs to prepare a scan as in training."""
 
-    method: str
+    name: str
     bands: Bands
     background: bool
     describer: Describer
-    grader: Classifier
+    grader: Predictor
 
     def grade(self, fruit: Sequence[Fruit]) -> np.ndarray:
         """The scores (fruit, classes)."""
         X = describe(self.describer, fruit)
-        return self.grader(enlarged(X, self.grader.width) if self.method == "resnet" else flat(X))
+        return self.grader(enlarged(X, self.grader.width) if self.name == "resnet" else flat(X))
 
-    def examine(self, path: Source) -> Finding:
+    def examine(self, path: Source) -> Prediction:
         """Grade the fruit of the scan in a file, with the references that lie beside it."""
-        scan = Corrected(Path(path), None, None)
+        scan = Corrected(as_scan(path, "The scan"), None, None)
         picture = overview(scan)
         fruit, defects = (
             cut_out(scan, picture, self.bands, self.background),
@@ -55,7 +56,7 @@ class Inspector:
             score = self.describer.inspect(one)[0]  # type: ignore[union-attr]
             defects[y0:y1, x0:x1] |= cv2.resize(score, (x1 - x0, y1 - y0)) > SUSPECT
         image = cv2.convertScaleAbs(picture.clip(0), alpha=255)
-        return Finding(self.grade(fruit), image, defects, np.array([one.box for one in fruit]))
+        return Prediction(self.grade(fruit), image, defects, np.array([one.box for one in fruit]))
 
     def save(self, folder: Path) -> dict:
         """Write the grader as ONNX, and return the settings that `load` needs."""
@@ -63,7 +64,7 @@ class Inspector:
             "bands": asdict(self.bands),
             "background": self.background,
             "describer": self.describer and asdict(self.describer),
-            "grader": self.grader.save(folder / f"{self.method}.onnx"),
+            "grader": self.grader.save(folder / f"{self.name}.onnx"),
         }
 
 
@@ -76,5 +77,5 @@ def load(folder: Path, method: str, settings: dict) -> Inspector:
             for name, values in fields.items()
         }
         describer = BruiseMap(**arrays) if "whitening" in arrays else Stack(**arrays)
-    grader = Classifier.load(folder / f"{method}.onnx", settings["grader"])
+    grader = Predictor.load(folder / f"{method}.onnx", settings["grader"])
     return Inspector(method, Bands(**settings["bands"]), settings["background"], describer, grader)

@@ -1,18 +1,21 @@
 """What the pear study needs of a data set."""
 
 from collections import Counter
+from typing import Any
 
 import cv2
 import numpy as np
 
-from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
+from fruitlib.data.names import format_names
 from fruitlib.data.splits import given_folds
 from fruitlib.errors import InputError
 from fruitlib.imaging import label_boxes
+from fruitlib.parallel import read_each
 from fruitlib.pear.correction import Corrected
+from fruitlib.pear.crops import read_crops
 from fruitlib.pear.fruit import Bands, find_fruit, overview
-from fruitlib.spread import read_each
+from fruitlib.samples import Samples
 
 
 def corrected(row: dict) -> Corrected:
@@ -20,7 +23,7 @@ def corrected(row: dict) -> Corrected:
     return Corrected(row["path"], row["white"] or None, row["dark"] or None)
 
 
-def vet(data: Dataset, seed: int) -> list[str]:
+def validate(data: Dataset) -> list[str]:
     """Enough fruit of each class, in scans that cover the first one's bands."""
     given_folds(data.table)
     rows = data.table.to_dict("records")
@@ -32,13 +35,33 @@ def vet(data: Dataset, seed: int) -> list[str]:
 
     shapes, masked, lost_bands = zip(*read_each(measure, rows), strict=True)
     counts = (f"{shape} ({n})" for shape, n in Counter(shapes).most_common())
-    notes = [f"Lines × samples × bands: {some(counts, 4)}."]
+    notes = [f"Lines × samples × bands: {format_names(counts, 4)}."]
     if any(masked):
         notes.append(
             f"About {100 * np.mean(masked):.2g}% of the values are masked: saturated, missing, or "
             f"with a white within noise of dark. A scan loses at most {max(lost_bands)} band(s)."
         )
     return notes
+
+
+def samples(data: Dataset, model: Any = None, background: bool | None = None) -> Samples:
+    """The fruit of every scan, cut out as a trained `model` would, if there is one."""
+    method = model and model.method_
+    lot = (
+        read_crops(data, method.background, method.bands)
+        if method
+        else read_crops(data, background)
+    )
+    centres, unit = lot.bands.centres, " nm" if lot.bands.in_nm else " (band numbers)"
+    notes = [
+        *data.notes,
+        "Each fruit was cut out of its scan, and takes the scan's label." if lot.background
+        else "The scans show no background, so each is taken whole as one fruit.",
+        f"The methods read {len(centres)} bands from {centres[0]:.0f} to {centres[-1]:.0f}{unit}. "
+        f"About {lot.masked:.2%} of the values were saturated, missing or unlit, and were masked.",
+    ]  # fmt: skip
+    table = lot.table.assign(title=lot.table.name + ", fruit " + (lot.table.place + 1).astype(str))
+    return Samples(data, table, lot.samples(), list(table.label), notes=notes)
 
 
 def preview(row: dict) -> np.ndarray:

@@ -4,7 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from fruitlib.pretrained.backend import balanced_batches, keras
+from fruitlib.pretrained import resnet
+from fruitlib.pretrained.backend import NetworkPredictor, apply, balanced_batches, keras
+
+frozen_backbone = cache(resnet.backbone)
 
 
 def head(classes: int, seed: int) -> keras.Model:
@@ -18,7 +21,7 @@ def head(classes: int, seed: int) -> keras.Model:
     ])  # fmt: skip
 
 
-def descend(
+def fit(
     model: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, batch: int, seed: int
 ) -> None:
     """Train a compiled model on random batches, in which every class is equally likely."""
@@ -42,7 +45,13 @@ def train_head(
     model, untrained = _trainer(classes, seed)
     for variable, value in untrained:
         variable.assign(value)
-    descend(model, features, y, steps, 64, seed)
+    fit(model, features, y, steps, 64, seed)
     trained = head(classes, seed)
     trained.set_weights(model.get_weights())
     return trained
+
+
+def train_network(images: np.ndarray, y: np.ndarray, classes: int, seed: int) -> NetworkPredictor:
+    """The frozen ResNet50 under a head that is trained on some square `images`."""
+    backbone = frozen_backbone(images.shape[1])
+    return NetworkPredictor.of(backbone, train_head(apply(backbone, images), y, classes, seed))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fruitlib.data.splits import Split, grouped_folds
-from fruitlib.model import Classifier
+from fruitlib.model import Predictor
 from fruitlib.pear.network import train_head
 from fruitlib.pear.searches import SEARCHES
 from fruitlib.pear.stack import enlarged, flat
@@ -18,13 +18,13 @@ def inputs(images: np.ndarray, backbone: keras.Model) -> dict[str, np.ndarray]:
     return {"svm": flat(images), "knn": flat(images), "resnet": features}
 
 
-def train(model: str, X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Classifier:
+def train(model: str, X: np.ndarray, y: np.ndarray, groups: np.ndarray, seed: int) -> Predictor:
     """Train a model on its `inputs`, with any grid search on inner folds of the `groups`."""
     count = int(y.max()) + 1
     if model == "resnet":
         top = train_head(X, y, count, seed)
-        return Classifier(count, X.shape[1], list(range(count)), lambda X: np.array(top(X)), top)
-    return Classifier.fit(SEARCHES[model](X, y, grouped_folds(y, groups, 3, seed))[0], X, y, count)
+        return Predictor(count, X.shape[1], list(range(count)), lambda X: np.array(top(X)), top)
+    return Predictor.fit(SEARCHES[model](X, y, grouped_folds(y, groups, 3, seed))[0], X, y, count)
 
 
 def cross_validate(

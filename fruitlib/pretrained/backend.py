@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import onnx
 
-from fruitlib.model import Classifier
+from fruitlib.model import Predictor
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # On a GPU: leave memory for the notebooks that run alongside, and compute in full float32, as the
@@ -82,15 +82,16 @@ def _join_hard_sigmoids(graph: onnx.GraphProto) -> None:
         graph.initializer.remove(fixed[name])
 
 
-class NetworkClassifier(Classifier):
-    """A Classifier whose estimator is a Keras model."""
+class NetworkPredictor(Predictor):
+    """A Predictor whose estimator is a Keras model."""
 
     @classmethod
-    def of(cls, model: keras.Model, top: keras.Model | None = None) -> Self:
-        """A network from images to scores: `model`, followed by `top` if there is one."""
-        whole = keras.Model(model.input, top(model.output)) if top else model
+    def of(cls, model: keras.Model, top: keras.Model) -> Self:
+        """A network from images to scores: `model`, followed by `top`."""
+        whole = keras.Model(model.input, top(model.output))
         count, side = whole.output_shape[1], whole.input_shape[1]
-        return cls(count, side, list(range(count)), lambda X: apply(whole, X), whole)
+        # Calling `whole` would compile the shared `model` again for every new `top`.
+        return cls(count, side, list(range(count)), lambda X: np.array(top(apply(model, X))), whole)
 
     def write(self, path: Path) -> None:
         export(self.estimator, path)

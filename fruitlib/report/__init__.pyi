@@ -1,6 +1,15 @@
-from .advice import costs, doubtful_labels, learning_curve, more_data, show_doubts
+from .advice import costs, more_data, show_doubts, unseen
 from .figures import COLOURS, dots, pictures, show
-from .grading import answer, confusion, protocol
+from .grading import (
+    answer,
+    confusion,
+    doubtful_labels,
+    learning_curves,
+    least_sure,
+    mistakes,
+    overview,
+    protocol,
+)
 from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
 from .page import banner, gallery, say, source, start_page, table
 from .results import record
@@ -19,8 +28,11 @@ __all__ = [
     "doubtful_labels",
     "gallery",
     "lead",
-    "learning_curve",
+    "learning_curves",
+    "least_sure",
+    "mistakes",
     "more_data",
+    "overview",
     "pictures",
     "protocol",
     "record",
@@ -30,4 +42,5 @@ __all__ = [
     "source",
     "start_page",
     "table",
+    "unseen",
 ]

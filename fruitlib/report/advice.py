@@ -1,21 +1,22 @@
 """What every experiment advises: which labels to look at again, and whether to take more photos."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from time import perf_counter
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from fruitlib.data.splits import Split, thinned
-from fruitlib.model import Method
+from fruitlib.data.dataset import Dataset
+from fruitlib.data.names import format_names
+from fruitlib.estimator import Estimator
+from fruitlib.evaluation import Comparison, trained_on
 from fruitlib.report.figures import show
-from fruitlib.report.intervals import Bootstrap, Estimate
+from fruitlib.report.intervals import Estimate
 from fruitlib.report.page import say, table
 
-SHARES = (0.25, 0.5)
+SHOWN = 20  # doubtful labels
 ENOUGH = 150  # with fewer, a flat curve may only mean that the hard cases have not turned up yet
 Curve = dict[int, np.ndarray]  # a Bootstrap's draws of the score, by the number of training files
 
@@ -32,57 +33,44 @@ def doubted(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     return rows[np.argsort(scores[rows, y[rows]] - top[rows], kind="stable")]
 
 
-def doubtful_labels(
-    names: Sequence[str], y: np.ndarray, scores: np.ndarray, classes: Sequence[str]
-) -> list[dict]:
-    """Display the tested files whose labels look wrong, and return them all as results."""
-    found = [
-        {"file": names[row], "labelled": classes[y[row]], "looks like": classes[own.argmax()]}
-        | {"score": float(own.max())}
-        for row in doubted(scores, y)
-        for own in [scores[row]]
-    ]
-    show_doubts(found, len(y))
-    return found
-
-
-def show_doubts(found: Sequence[dict], tested: int) -> None:
-    """Display the first of some doubtful labels."""
+def show_doubts(found: Sequence[dict], tested: int, data: Dataset) -> dict:
+    """Display the first of some doubtful labels, and return them as results."""
+    own = data.origin == "own"
     if not found:
-        return say(
-            f"Nothing stands out among the {tested:,} labels tested. Some may still be wrong."
+        say(f"Nothing stands out among the {tested:,} labels tested. Some may still be wrong.")
+    else:
+        say(
+            f"Doubts among the {tested:,} labels that were tested: {len(found)}. "
+            "The model can be wrong too, so look at each fruit before you change its label. "
+            "Deleting hard cases would only flatter the score, and some wrong labels will not be "
+            "on this list."
         )
-    say(
-        f"Doubts among the {tested:,} labels that were tested: {len(found)}. "
-        "The model can be wrong too, so look at each fruit "
-        "before you change its label. Deleting hard cases would only flatter the score, and some "
-        "wrong labels will not be on this list."
-        + " The first 20 are below, and results.json lists them all."
-        * (len(found) > 20)
-    )
-    table(pd.DataFrame(found[:20]).set_index("file"))
+        table(pd.DataFrame(found[:SHOWN]).set_index("file"))
+    if len(found) > SHOWN:
+        say(f"These are the first {SHOWN}." + (" results.json lists them all." if own else ""))
+    return {"doubtful": found if own else len(found)}
 
 
-def learning_curve(
-    fruit: pd.DataFrame, splits: Sequence[Split], decide: Callable, decided: Any, seed: int
-) -> Curve:
-    """Balanced accuracy after learning from some SHARES of each fold's fruit, and from them all.
+def unseen(model: Estimator, data: Dataset) -> tuple[Dataset, dict]:
+    """A data set without the fruit that a model learnt from, which is displayed, and results.
 
-    `decide(learn, test)` trains on some rows, and numbers the classes of others. `decided` has
-    those numbers for all the tested rows, in their order, from the whole of each fold.
+    If it learnt from all of it, all stays.
     """
-    y, tested = pd.factorize(fruit.label, sort=True)[0], np.concatenate([t for _, t in splits])
-    boot, curve = Bootstrap(fruit.group.iloc[np.sort(tested)], seed=seed), {}
-    for share in (*SHARES, 1):
-        learns = [thinned(learn, y, fruit.group, share, seed) for learn, _ in splits]
-        labels = decided
-        if share < 1:
-            jobs = zip(learns, (test for _, test in splits), strict=True)
-            folds = Parallel(-1, prefer="threads")(delayed(decide)(*job) for job in jobs)
-            labels = np.concatenate(folds)[np.argsort(tested)]
-        count = round(np.mean(list(map(len, learns))))
-        curve[count] = boot.mean_recall(y[np.sort(tested)], labels, np.unique(y[tested]))
-    return curve
+    seen = trained_on(model, data)
+    names = list(data.table.name[seen])
+    if model.trained_on_ is None:
+        warning = "This model does not record what it learnt from, so make sure that this is new."
+    elif seen.all():
+        warning = "The model was trained on all of this, so the score says nothing of new fruit."
+    elif seen.any():
+        warning = f"{len(names)} file(s) are left out, as the model was trained on their fruit:"
+        data = replace(data, table=data.table[~seen].reset_index(drop=True))
+    else:
+        warning = ""
+    if warning:
+        warning = f"{warning} {format_names(names)}." if names else warning
+        say(warning, "Take care.")
+    return data, {"summary": warning, "trained_on": None if model.trained_on_ is None else names}
 
 
 def more_data(curves: Mapping[str, Curve], measure: str, unit: str) -> dict[str, list[dict]]:
@@ -119,16 +107,19 @@ def more_data(curves: Mapping[str, Curve], measure: str, unit: str) -> dict[str,
     return points
 
 
-def costs(methods: Mapping[str, Method], files: Sequence, seconds: Mapping[str, float]) -> dict:
-    """Display how long each method took to train and takes for a file, and return the same."""
+def costs(comparison: Comparison, files: Sequence) -> dict:
+    """Display how long each model took to train and takes for a file, and return the same."""
     rows = {}
-    for name, method in methods.items():
-        method.examine(files[0])  # the first call may compile a network
+    for name, model in comparison.models.items():
+        model.method_.examine(files[0])  # the first call may compile a network
         start = perf_counter()
         for file in files:
-            method.examine(file)
+            model.method_.examine(file)
         each = 1000 * (perf_counter() - start) / len(files)
-        rows[name] = {"seconds to train": seconds[name], "milliseconds a file": each}
+        rows[name] = {"seconds to train": comparison.seconds[name], "milliseconds a file": each}
     table(rows, ".1f")
-    say("These times are this notebook's. “fruitlib predict” is usually faster, on ONNX Runtime.")
-    return rows
+    say(
+        "These times are this notebook's, and leave out work that was cached. “fruitlib predict” "
+        "is usually faster, on ONNX Runtime."
+    )
+    return {"cost": rows}

@@ -45,7 +45,7 @@ def show(subject: str, point: str) -> None:
     png = io.BytesIO()
     plt.savefig(png, format="png", dpi=150, facecolor="white", pil_kwargs={"compress_level": 3})
     plt.close()
-    display(Image(png.getvalue(), alt=subject))
+    display(Image(png.getvalue(), metadata={"alt": subject}))
     display(HTML(f'<p class="figure-note"><b>{escape(subject)}</b> {escape(point)}</p>'))
 
 

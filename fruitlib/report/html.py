@@ -45,6 +45,11 @@ def cards(images: Sequence[np.ndarray], captions: Sequence[str], width: int) -> 
     return f'<div style="display: flex; flex-wrap: wrap; gap: 8px">{"".join(figures)}</div>'
 
 
+def embedded(page: str) -> str:
+    """A whole page within a notebook's output, where its style touches nothing else."""
+    return f'<iframe srcdoc="{escape(page)}" sandbox width="100%" height="600"></iframe>'
+
+
 def document(title: str, body: str) -> str:
     """One self-contained page."""
     style = STYLE.read_text(encoding="utf-8")

@@ -1,3 +1,4 @@
+from .estimators import Classifier, PaperClassifier
 from .outline import find_nut
 from .regions import FEATURES, NINE, label_regions, region_features
 from .thresholds import (
@@ -13,6 +14,8 @@ from .thresholds import (
 __all__ = [
     "FEATURES",
     "NINE",
+    "Classifier",
+    "PaperClassifier",
     "Search",
     "Segmentation",
     "find_nut",

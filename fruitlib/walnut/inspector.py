@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fruitlib.data.images import Source
-from fruitlib.model import Classifier, Finding
+from fruitlib.model import Prediction, Predictor
 from fruitlib.walnut.views import METHODS, View, read_nut
 
 
@@ -30,9 +30,9 @@ class Inspector:
     `cut` and `sigma` turn the locator's chances into a mask.
     """
 
-    method: str
-    grader: Classifier
-    locator: Classifier | None = None
+    name: str
+    grader: Predictor
+    locator: Predictor | None = None
     cut: float = 0.5
     sigma: float = 0
 
@@ -48,27 +48,27 @@ class Inspector:
             )  # fmt: skip
         return self.grader(np.array(rows)), parts  # a forest takes as long for one row as for many
 
-    def examine(self, path: Source) -> Finding:
+    def examine(self, path: Source) -> Prediction:
         """Inspect the photo in a file."""
         image, nut = read_nut(path)
-        view = METHODS[self.method](image, nut)
+        view = METHODS[self.name](image, nut)
         scores, [parts] = self.inspect([view])
-        return Finding(scores, image, view.paint(parts))
+        return Prediction(scores, image, view.paint(parts))
 
     def save(self, folder: Path) -> dict:
         """Write the classifiers as ONNX, and return the settings that `load` needs."""
         return {
             "cut": self.cut,
             "sigma": self.sigma,
-            "grader": self.grader.save(folder / f"{self.method}-grader.onnx"),
-            "locator": self.locator and self.locator.save(folder / f"{self.method}-locator.onnx"),
+            "grader": self.grader.save(folder / f"{self.name}-grader.onnx"),
+            "locator": self.locator and self.locator.save(folder / f"{self.name}-locator.onnx"),
         }
 
 
 def load(folder: Path, method: str, settings: dict) -> Inspector:
     """The inspector that `Inspector.save` wrote."""
     grader, locator = (
-        settings[role] and Classifier.load(folder / f"{method}-{role}.onnx", settings[role])
+        settings[role] and Predictor.load(folder / f"{method}-{role}.onnx", settings[role])
         for role in ("grader", "locator")
     )
     return Inspector(method, grader, locator, float(settings["cut"]), float(settings["sigma"]))

@@ -1,4 +1,4 @@
-"""Finding one nut on a plain background of any colour."""
+"""Prediction one nut on a plain background of any colour."""
 
 import cv2
 import numpy as np

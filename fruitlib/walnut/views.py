@@ -38,6 +38,8 @@ class View(Protocol):
     summary: np.ndarray  # features of the whole nut
     sizes: np.ndarray  # each part's share of the nut's area
     suspects: np.ndarray  # which parts look like defects before anything is learnt
+    kept: np.ndarray | None  # its features, if training keeps them; they can take 2 MB
+    outlined: dict  # what training has worked out from the photo's outlines
 
     def __init__(self, image: np.ndarray, nut: np.ndarray) -> None: ...
 
@@ -64,6 +66,8 @@ class RegionView:
         self.nine, self.summary = np.arcsinh(table[:, : len(NINE)]), np.arcsinh(pool(table))
         self.sizes = table[:, FEATURES.index("area")] / 100
         self.suspects = np.ones(len(table), bool)
+        self.kept: np.ndarray | None = self.nine
+        self.outlined: dict = {}
 
     def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
         return self.nine  # shape does not depend on the light
@@ -87,7 +91,8 @@ class PixelView:
         self.summary = np.append(shell.mark_features(flat), shell.colour_features(whole))
         self.suspects = shrink(flat, len(self.crop.nut))[self.crop.nut] < 0.55
         self.sizes = np.broadcast_to(1 / len(self.suspects), len(self.suspects))
-        self.kept: np.ndarray | None = None  # the features take 2 MB, so the caller decides
+        self.kept: np.ndarray | None = None
+        self.outlined: dict = {}
 
     def features(self, rng: np.random.Generator | None = None) -> np.ndarray:
         if rng or self.kept is None:

@@ -30,7 +30,7 @@ from fruitlib.blueberry.augment import Boxed
 from fruitlib.cherry.photos import alter
 from fruitlib.imaging import label_boxes, mark, resize
 from fruitlib.pear.bruise import BruiseMap
-from fruitlib.pear.lots import gather
+from fruitlib.pear.crops import gather
 from fruitlib.pear.stack import Stack
 from fruitlib.simulate import blueberry, cherry, pear, walnut
 from fruitlib.walnut import find_nut, segment, shell

@@ -136,7 +136,7 @@ assert sum(count(yolo.YOLOV5S, classes=80)) == 7_235_389
 #   weights then serve whole photos. The parts that take means over a whole map do notice a little.
 
 # %% tags=["remove-input"]
-report.source(training.varied, training.descend)
+report.source(training.varied, training.fit)
 
 # %% [markdown] tags=["real-only"]
 # The full width is only slower. Here it takes a few steps, is exported, and gives the same scores

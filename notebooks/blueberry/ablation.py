@@ -32,7 +32,7 @@ from fruitlib.blueberry.synthetic import enhance, synthesise
 from fruitlib.blueberry.yolo import VARIANTS
 from fruitlib.data import load
 from fruitlib.files import PACKAGE, cached, digest, read_json, write_json
-from fruitlib.model import Finding
+from fruitlib.model import Prediction
 from fruitlib.versions import library_versions
 
 report.start_page()
@@ -121,7 +121,7 @@ boots = {
 
 
 def scored(found: list, photos: list[Boxed]) -> object:
-    findings = [Finding(np.array(scores), boxes=np.array(boxes)) for scores, boxes in found]
+    findings = [Prediction(np.array(scores), boxes=np.array(boxes)) for scores, boxes in found]
     return score(findings, [boxes for _, boxes in photos])
 
 

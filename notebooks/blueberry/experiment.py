@@ -59,7 +59,7 @@ from fruitlib.data import load
 from fruitlib.data.splits import thinned
 from fruitlib.errors import UsageError
 from fruitlib.imaging import label_boxes, shrink
-from fruitlib.model import Finding, load_model, save_model
+from fruitlib.model import Prediction, open_model, save_model
 
 report.start_page()
 if size % 32 or size == 32 or size > 1280 or not 0 < width <= 2:
@@ -194,7 +194,7 @@ pixels = np.vstack([anywhere, inside]) + np.random.default_rng(seed).normal(
 palette = QuadraticDiscriminantAnalysis().fit(pixels, np.append(np.full(len(anywhere), -1), kinds))
 
 
-def by_colour(image: np.ndarray) -> Finding:
+def by_colour(image: np.ndarray) -> Prediction:
     coarse = cv2.blur(shrink(image, size * 3 // 8), (3, 3))
     classed, scores, boxes = (
         palette.predict(coarse.reshape(-1, 3)).reshape(coarse.shape[:2]),
@@ -208,7 +208,7 @@ def by_colour(image: np.ndarray) -> Finding:
                 boxes.append(
                     np.array([x - 1, y - 1, x + w + 1, y + h + 1]) * len(image) / len(coarse)
                 )
-    return Finding(np.array(scores), boxes=np.array(boxes))
+    return Prediction(np.array(scores), boxes=np.array(boxes))
 
 
 # %% [markdown] tags=["answer"]
@@ -220,11 +220,11 @@ def by_colour(image: np.ndarray) -> Finding:
 
 
 # %% tags=["hide-input"]
-def every_class(finding: Finding) -> Finding:
+def every_class(finding: Prediction) -> Prediction:
     """A finding with each box repeated for every class that scores above the detector's FLOOR."""
     box, kind = np.nonzero(finding.scores >= FLOOR)
     scores = finding.scores[box] * np.eye(finding.scores.shape[1])[kind]
-    return Finding(scores, boxes=np.asarray(finding.boxes)[box])
+    return Prediction(scores, boxes=np.asarray(finding.boxes)[box])
 
 
 about = dataset.table.iloc[rows["test"]]
@@ -480,7 +480,7 @@ else:
     report.say("This run had the quick budget, so that was not measured.")
 
 # %% [markdown]
-# ## Finding fruit in new photos
+# ## Prediction fruit in new photos
 #
 # `fruitlib run` saves both detectors in the folder of its report. The command
 #
@@ -498,7 +498,7 @@ if model_folder:
     save_model(Path(model_folder), "blueberry", kept, best, list(classes), None, dataset.bits)
     for name, detector in kept.items():  # the saved networks must answer as the trained ones do
         image = cv2.resize(test[0].image, (detector.size,) * 2)[None].astype("float32")
-        gap = load_model(model_folder, name).method.proposes(image) - detector.proposes(image)
+        gap = open_model(model_folder, name).method.proposes(image) - detector.proposes(image)
         assert np.abs(gap[..., 4:]).max() < 1e-3
 
 # %% tags=["remove-cell"]

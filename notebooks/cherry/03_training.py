@@ -35,7 +35,7 @@ from sklearn.svm import SVC
 from fruitbook import effect, figure_beside, quote
 from fruitbook.cherry import replica
 from fruitlib import report
-from fruitlib.cherry.network import descend, train
+from fruitlib.cherry.network import fit, train
 from fruitlib.cherry.photos import read_prepared
 from fruitlib.data import Dataset, evaluation_folds, load
 from fruitlib.pretrained.backend import apply, keras
@@ -57,7 +57,7 @@ report.banner(split.data, *plums)
 # size of each move, which is at most about the *learning rate*, 0.001.
 
 # %% tags=["remove-input"]
-report.source(descend)
+report.source(fit)
 
 # %% [markdown]
 # Half of the cherries train the network. From the other half we take equally many test images of

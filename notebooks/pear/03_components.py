@@ -31,8 +31,8 @@ from fruitlib import report
 from fruitlib.data import draw_outlines, load
 from fruitlib.pear import principal_images, reflectance
 from fruitlib.pear.correction import Corrected
+from fruitlib.pear.crops import gather
 from fruitlib.pear.fruit import find_fruit, overview
-from fruitlib.pear.lots import gather
 from fruitlib.pear.stack import Stack, telling
 from fruitlib.simulate.pear import WAVELENGTHS, trays
 

@@ -31,7 +31,7 @@ from fruitbook import effect, figure_beside, quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.pear import network
-from fruitlib.pear.lots import gather, read_lot
+from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.searches import search_knn, search_svm
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
 from fruitlib.pretrained import resnet
@@ -54,7 +54,7 @@ quote(folds=folds, size=size, epochs=epochs)
 # {glue:text}`folds` folds, so that no pear and no flipped copy is both learnt and tested.
 
 # %%
-pilot, lot = gather(*trays(18, seed + 1000)), read_lot(pears)
+pilot, lot = gather(*trays(18, seed + 1000)), read_crops(pears)
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 images = with_flips(np.array([stack.image(one) for one in lot.fruit]), seed)
 
@@ -154,7 +154,7 @@ def fine_tune(
     steps = epochs * len(y) // 16
     rate = keras.optimizers.schedules.CosineDecay(2e-4, steps)
     model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
-    network.descend(model, maps, y, steps, 16, seed)
+    network.fit(model, maps, y, steps, 16, seed)
     return model
 
 

@@ -31,8 +31,8 @@ from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.pear import paper
 from fruitlib.pear.bruise import whole_spectrum
+from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.inspector import describe
-from fruitlib.pear.lots import gather, read_lot
 from fruitlib.pear.stack import Stack, with_flips
 from fruitlib.pretrained import resnet
 from fruitlib.simulate.pear import STAGES, trays
@@ -52,7 +52,7 @@ quote(folds=folds, size=size, controls=controls)
 # {cite:p}`wangpear`. So nine test images in ten have their own mirror image in the training set.
 
 # %%
-pilot, lot = gather(*trays(18, seed + 1000)), read_lot(pears)
+pilot, lot = gather(*trays(18, seed + 1000)), read_crops(pears)
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 images, count = with_flips(describe(stack, lot.fruit), seed), len(lot.fruit)
 y, tray = np.tile(lot.table.label.map(CLASSES.index), 2), np.tile(lot.table.group, 2)

@@ -32,8 +32,8 @@ from fruitlib.data import grouped_folds, load
 from fruitlib.imaging import blur_within
 from fruitlib.pear import paper
 from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
+from fruitlib.pear.crops import Crops, gather, read_crops
 from fruitlib.pear.inspector import describe
-from fruitlib.pear.lots import Lot, gather, read_lot
 from fruitlib.pear.stack import Stack
 from fruitlib.pretrained import resnet
 from fruitlib.simulate.pear import STAGES, trays
@@ -46,7 +46,7 @@ count, size, CONTRASTS = {
 backbone = resnet.backbone(size)
 pears = load("simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
-lot, CLASSES = read_lot(pears), list(STAGES)
+lot, CLASSES = read_crops(pears), list(STAGES)
 y, nm = lot.table.label.map(CLASSES.index).to_numpy(), np.array(lot.bands.centres)
 shown = lot.table.query("group == 'tray00' and place < 2").sort_values("place", kind="stable")
 titles = [f"pear {row.place + 1}\n{row.label}" for row in shown.itertuples()]
@@ -154,7 +154,7 @@ quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 
 
 # %%
-def accuracies(lot: Lot, stack: Stack | None = None) -> dict[str, report.Estimate]:
+def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, report.Estimate]:
     y, tray = lot.table.label.map(CLASSES.index).to_numpy(), lot.table.group.to_numpy()
     splits = grouped_folds(y, tray, 4, seed)
     inputs = paper.inputs(describe(stack, lot.fruit), backbone) if stack else {}

@@ -10,7 +10,7 @@ from fruitlib.blueberry.inspector import Detector, keep
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.overlap import suppress
 from fruitlib.blueberry.scoring import score
-from fruitlib.model import Finding
+from fruitlib.model import Prediction
 from fruitlib.pretrained.backend import keras
 
 NINE = np.float32([[[10, 10], [14, 14], [18, 18]]]) * np.float32([1, 2, 4])[:, None, None]
@@ -25,7 +25,7 @@ def random_boxes(rng, count):
 
 def finding(*rows):
     rows = np.array(rows, float).reshape(-1, 6)
-    return Finding(np.eye(3)[rows[:, 4].astype(int)] * rows[:, 5:], boxes=rows[:, :4])
+    return Prediction(np.eye(3)[rows[:, 4].astype(int)] * rows[:, 5:], boxes=rows[:, :4])
 
 
 def test_iou_counts_pixels():

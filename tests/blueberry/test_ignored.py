@@ -10,7 +10,7 @@ from fruitlib.blueberry.augment import GREY
 from fruitlib.blueberry.photos import IGNORED, boxed_photos, scoring_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.data import load
-from fruitlib.model import Finding
+from fruitlib.model import Prediction
 
 
 def test_training_sees_nothing_of_an_ignored_region_but_its_boxed_fruit(tmp_path, save):
@@ -47,6 +47,8 @@ def test_the_score_is_cocos_with_crowds(seed):
     judge = COCOeval_faster(truth, coco(found, score=scores), "bbox")
     judge.evaluate(), judge.accumulate()
     true = np.c_[[*fruit, crowd], [0] * 12 + [IGNORED]]
-    ours, without = (score([Finding(scores[:, None], boxes=found)], [t]) for t in (true, true[:-1]))
+    ours, without = (
+        score([Prediction(scores[:, None], boxes=found)], [t]) for t in (true, true[:-1])
+    )
     assert ours.map50 == pytest.approx(judge.eval["precision"][0, :, 0, 0, -1].mean())
     assert ours.map50 > without.map50

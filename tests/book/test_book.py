@@ -7,8 +7,8 @@ import pytest
 
 from fruitbook import records
 from fruitbook.commands import book, recording, render
+from fruitlib.commands.cli import main
 from fruitlib.files import SOURCES
-from fruitlib.runner.cli import main
 from fruitlib.studies import SIMULATED, STUDIES, Study
 
 STEP = """# %% [markdown]

@@ -1,8 +1,8 @@
 import pytest
 
 from fruitbook.commands import doctor
+from fruitlib.commands.cli import main
 from fruitlib.errors import BuildError
-from fruitlib.runner.cli import main
 
 
 def test_names_what_fails_and_what_is_still_to_fetch(tmp_path, monkeypatch, capsys):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from fruitbook.commands import pages
-from fruitlib.runner.notebook import NOTEBOOKS
+from fruitlib.commands.notebook import NOTEBOOKS
 
 SCRIPTS = (
     "cherry/03_training",

@@ -6,8 +6,8 @@ from docutils.nodes import make_id
 
 from fruitbook import Evidence, judge, read_claims, recorded
 from fruitbook.evidence import all_evidence
+from fruitlib.commands.notebook import NOTEBOOKS
 from fruitlib.files import write_json
-from fruitlib.runner.notebook import NOTEBOOKS
 from fruitlib.studies import STUDIES, Study
 
 ABOVE, ACROSS, BELOW, UNMEASURED = (0.1, 0.3), (-0.1, 0.3), (-0.3, -0.1), (None, None)

@@ -20,7 +20,7 @@ def test_training_and_predict_prepare_an_image_identically(tmp_path, save, name)
     exif = Image.Exif()
     exif[0x0112] = 6 if "turned" in name else 1
     path = save(tmp_path / name, picture(0, 900, 1300), exif=exif)
-    fed = inspector.Grader("paper", lambda X: X, 64).see(path)
+    fed = inspector.Grader("paper", lambda X: X, 64).embed(path)
     assert np.array_equal(fed, read_prepared([path]))
     upright = Image.fromarray(np.rot90(picture(0, 900, 1300), -("turned" in name)))
     assert np.abs(fed[0] - np.array(upright.resize((64, 64), Image.BOX))).mean() < 2
@@ -30,7 +30,7 @@ def test_training_and_predict_prepare_an_image_identically(tmp_path, save, name)
 def test_a_photo_of_one_colour_gets_no_grade(tmp_path, save, level):
     path = save(tmp_path / "a.png", np.full((80, 80, 3), level, np.uint8))
     with pytest.raises(InputError, match="no fruit found"):
-        inspector.Grader("paper", lambda X: X, 64).see(path)
+        inspector.Grader("paper", lambda X: X, 64).embed(path)
 
 
 def test_augmentations_match_numpys():
@@ -82,11 +82,11 @@ def test_the_head_is_a_balanced_kernel_ridge():
     assert ours.logits(new) == pytest.approx(peer.predict(kernel(new)), abs=2e-3)
 
 
-def test_sharpness_recovers_a_known_factor():
+def test_the_temperature_recovers_a_known_factor():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 0.3, (4000, 4))
     y = (7 * logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    assert head.sharpness(logits, y) == pytest.approx(7, rel=0.12)
+    assert 1 / head.fit_temperature(logits, y) == pytest.approx(7, rel=0.12)
 
 
 def test_looks_keep_the_meaning_of_model_format_1():
@@ -99,7 +99,7 @@ def test_looks_keep_the_meaning_of_model_format_1():
 def test_scores_stay_below_one_when_nothing_went_wrong():
     y = np.arange(40) % 2
     logits = np.eye(2)[y]
-    assert 0.95 < head.softmax(head.sharpness(logits, y) * logits).max() < 0.999
+    assert 0.95 < head.softmax(logits / head.fit_temperature(logits, y)).max() < 0.999
 
 
 @pytest.mark.parametrize("used", [[0], [1, 2], [0, 1, 2]])
@@ -110,4 +110,4 @@ def test_predict_takes_the_same_looks_as_training(tmp_path, save, used):
 
     path = save(tmp_path / "a.jpg", picture(2))
     grader = inspector.Grader("better", tokens, 28, (0.9, 0.7), used)
-    assert np.array_equal(grader.examine(path).scores[0], grader.see(path)[used].mean(axis=0))
+    assert np.array_equal(grader.examine(path).scores[0], grader.embed(path)[used].mean(axis=0))

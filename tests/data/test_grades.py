@@ -6,7 +6,7 @@ import pytest
 
 from fruitlib import InputError
 from fruitlib.data import load
-from fruitlib.pear.lots import read_lot
+from fruitlib.pear.crops import read_crops
 
 PLAIN, BOXED = "file,label,score,error\r\n", "file,label,score,error,x0,y0,x1,y1\r\n"
 
@@ -98,7 +98,7 @@ def test_each_fruit_of_a_scan_takes_the_label_of_its_box(tmp_path, put, envi):
     data = load(put("t.csv", BOXED + "\r\n".join(rows)), cubes=True)
     assert list(data.table.label) == ["sound", "bruised", "sound"]
     assert not any(data.table.label_files)
-    lot = read_lot(data)
+    lot = read_crops(data)
     mixed = lot.table[lot.table.name == "0.hdr"]
     assert {lot.fruit[row].box[0] // 40: label for row, label in mixed.label.items()} == {
         0: "bruised", 1: "sound", 2: "sound",

@@ -5,13 +5,13 @@ import pytest
 from sklearn.decomposition import PCA
 
 from fruitlib import InputError
+from fruitlib.commands.check import check
 from fruitlib.data import load, read_cube
 from fruitlib.data.cubes import as_cube
 from fruitlib.pear import needs, principal_images, reflectance
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands
 from fruitlib.pear.inspector import Inspector
-from fruitlib.runner.check import check
 from fruitlib.simulate.pear import scan
 
 

@@ -6,8 +6,8 @@ from fruitlib import InputError
 from fruitlib.data.cubes import as_cube
 from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
 from fruitlib.pear.correction import Corrected
+from fruitlib.pear.crops import gather
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, overview
-from fruitlib.pear.lots import gather
 from fruitlib.pear.stack import Stack
 from fruitlib.report import dice
 from fruitlib.simulate.pear import CELL, WAVELENGTHS, scan, trays

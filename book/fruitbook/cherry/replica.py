@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import recall_score
 
-from fruitlib.cherry.network import build, descend
+from fruitlib.cherry.network import build, fit
 from fruitlib.cherry.photos import read_prepared
 from fruitlib.data.dataset import Dataset
 from fruitlib.files import PACKAGE, cached, digest
@@ -55,7 +55,7 @@ def trained(split: TrainTestSplit, budget: str, seed: int) -> tuple[keras.Model,
 
     def make(folder: Path) -> None:
         losses, rows = [], []
-        for step, loss in enumerate(descend(network, X[train], y[train], steps, seed), 1):
+        for step, loss in enumerate(fit(network, X[train], y[train], steps, seed), 1):
             losses.append(loss)
             if step % 100 == 0:
                 rows.append((step, np.mean(losses[-100:]), score(train), score(test)))

@@ -9,12 +9,12 @@ from fruitbook.commands.pages import Page, execute_all
 from fruitbook.commands.render import render
 from fruitbook.records import recorded_file
 from fruitbook.verdicts import CLAIMS
+from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.data import fetch
 from fruitlib.errors import BuildError
 from fruitlib.files import remove, write_json
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
-from fruitlib.runner.notebook import NOTEBOOKS, declared
 from fruitlib.studies import SIMULATED, STUDIES
 
 SEED = 0

@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from fruitlib.commands.notebook import NOTEBOOKS, execute
 from fruitlib.data.public import PUBLIC, hashes
 from fruitlib.errors import BuildError
 from fruitlib.files import cache_folder
 from fruitlib.model import open_onnx
 from fruitlib.pretrained.weights import FILE, WEIGHTS
-from fruitlib.runner.notebook import NOTEBOOKS, execute
 
 
 def _cache() -> str:

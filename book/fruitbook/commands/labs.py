@@ -16,10 +16,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from fruitbook.commands.pages import Page, execute_all
+from fruitlib.commands.notebook import NOTEBOOKS
 from fruitlib.errors import BuildError
 from fruitlib.files import SOURCES, replacing
 from fruitlib.outputs import Output, claim_folder
-from fruitlib.runner.notebook import NOTEBOOKS
 
 BLANK = "    raise NotImplementedError  # replace this line with your code"
 INSTRUCTIONS = """\

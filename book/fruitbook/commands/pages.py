@@ -12,9 +12,9 @@ import nbformat
 from joblib import cpu_count
 
 from fruitbook.records import recorded_file
+from fruitlib.commands.notebook import declared, execute, fingerprint
 from fruitlib.files import read_json, replacing
 from fruitlib.report.results import take_results
-from fruitlib.runner.notebook import declared, execute, fingerprint
 from fruitlib.studies import STUDIES
 
 FRUITBOOK = Path(__file__).parents[1]

@@ -16,11 +16,11 @@ from nbformat import NotebookNode
 
 from fruitbook.commands import labs
 from fruitbook.commands.pages import FRUITBOOK, Page
+from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import PACKAGE, SOURCES, digest, remove
 from fruitlib.outputs import Output
 from fruitlib.report.html import STYLE
-from fruitlib.runner.notebook import NOTEBOOKS, declared
 from fruitlib.studies import STUDIES
 
 

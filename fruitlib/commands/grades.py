@@ -10,11 +10,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from fruitlib.commands.inputs import files_read
+from fruitlib.commands.predict import Job, Row
 from fruitlib.errors import InputError
 from fruitlib.files import as_text, digest, stamp
 from fruitlib.outputs import claim_file
-from fruitlib.runner.inputs import files_read
-from fruitlib.runner.predict import Job, Row
 
 
 def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int, int]:

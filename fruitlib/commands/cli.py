@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-import os
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -14,7 +14,9 @@ from fruitlib.parameters import BUDGETS
 from fruitlib.pretrained.weights import WEIGHTS, fetch_weights
 from fruitlib.studies import STUDIES
 
-DATA = "a folder, an index table or a built-in set"
+DATA = "a folder, an index table, an Ultralytics YAML file or a built-in set"
+JOINED = f"{DATA}; repeat it to join several"
+METHOD = "default: the best on validation data"
 CLUSTER = "a Dask scheduler whose workers see the same files"
 
 
@@ -54,9 +56,9 @@ def fetch_sets(args: argparse.Namespace) -> None:
 
 
 def check(args: argparse.Namespace) -> None:
+    from fruitlib.commands.check import check
+    from fruitlib.commands.sheets import index_table, sheet
     from fruitlib.outputs import claim_file, require_new, write_new
-    from fruitlib.runner.check import check
-    from fruitlib.runner.sheets import index_table, sheet
 
     if args.index:
         if args.index.suffix.lower() != ".csv":
@@ -75,27 +77,38 @@ def check(args: argparse.Namespace) -> None:
             print(f"The contact sheet is at {args.out}")
     if not checked.fits:
         raise InputError("No study can learn from this data as it is.")
+    data = shlex.quote(str(args.index or args.data))
+    print(f"Next: fruitlib run {checked.suggested} --data {data} --out DIR")
 
 
 def run(args: argparse.Namespace) -> None:
-    from fruitlib.runner.run import run
-    from fruitlib.spread import SCHEDULER
+    from fruitlib.commands.run import run
 
-    data, *more = args.data
-    if more:
-        raise UsageError("--data is given more than once. List all the files in one index table.")
     where = f", with the workers of {args.scheduler}" if args.scheduler else ""
-    print(f"Running the {args.study} study on {data}{where}", file=sys.stderr)
-    if args.scheduler:
-        os.environ[SCHEDULER] = args.scheduler
-    settings = {"budget": args.budget, "seed": args.seed, **dict(args.p)}
-    results = run(args.study, data, args.out, settings)
-    print(f"{results['summary']}\nThe report is at {args.out / 'report.html'}")
+    print(f"Running the {args.study} study on {', '.join(args.data)}{where}", file=sys.stderr)
+    parameters = {"budget": args.budget, "seed": args.seed, **dict(args.p)}
+    if reserved := parameters.keys() & {"study", "data", "out", "scheduler"}:
+        raise UsageError(f"No parameter is called '{reserved.pop()}'. It has an option of its own.")
+    print(run(args.study, _data(args), args.out, scheduler=args.scheduler, **parameters))
+    print(f"The report is at {args.out / 'report.html'}")
+    print(f"Next: fruitlib predict {shlex.quote(str(args.out))} NEW-FILES --out grades.csv")
+
+
+def evaluate(args: argparse.Namespace) -> None:
+    from fruitlib.commands.run import evaluate
+
+    print(evaluate(args.run, _data(args), args.out, method=args.method))
+    print(f"The report is at {args.out / 'report.html'}")
+    print(f"Next: fruitlib predict {shlex.quote(str(args.run))} NEW-FILES --out grades.csv")
+
+
+def _data(args: argparse.Namespace) -> str | list[str]:
+    return args.data if len(args.data) > 1 else args.data[0]
 
 
 def predict(args: argparse.Namespace) -> None:
-    from fruitlib.runner.grades import write_grades
-    from fruitlib.runner.predict import Job
+    from fruitlib.commands.grades import write_grades
+    from fruitlib.commands.predict import Job
 
     job = Job.of(args.run, args.inputs, args.method, args.min_score, args.by_folder, args.draw)
     rows, failed = write_grades(job, args.out, args.scheduler)
@@ -139,7 +152,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub = commands.add_parser("run", help="train and test a study's methods, and write a report")
     sub.add_argument("study", choices=STUDIES)
-    sub.add_argument("--data", required=True, action="append", help=DATA)
+    sub.add_argument("--data", required=True, action="append", help=JOINED)
     sub.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
     sub.add_argument("--budget", choices=BUDGETS, default="full", help="default: full")
     sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -150,11 +163,18 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--scheduler", metavar="ADDRESS", help=CLUSTER)
     sub.set_defaults(command=run)
 
+    sub = commands.add_parser("evaluate", help="score the model of a run on other labelled data")
+    sub.add_argument("run", type=Path, metavar="DIR", help="the folder that `run` wrote")
+    sub.add_argument("--data", required=True, action="append", help=JOINED)
+    sub.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+    sub.add_argument("--method", metavar="NAME", help=METHOD)
+    sub.set_defaults(command=evaluate)
+
     sub = commands.add_parser("predict", help="grade new photos or scans with the model of a run")
     sub.add_argument("run", type=Path, metavar="DIR", help="the folder that `run` wrote")
     sub.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files or folders")
     sub.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
-    sub.add_argument("--method", metavar="NAME", help="default: the best on validation data")
+    sub.add_argument("--method", metavar="NAME", help=METHOD)
     sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with findings marked")
     sub.add_argument("--by-folder", action="store_true", help="one decision per folder of views")
     sub.add_argument(

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitlib import InputError, predict, spread
+from fruitlib import InputError, parallel, predict
+from fruitlib.commands import grades
+from fruitlib.commands.cli import main
 from fruitlib.data import load, read_image
-from fruitlib.model import Classifier, save_model
-from fruitlib.runner import grades
-from fruitlib.runner.cli import main
+from fruitlib.model import Predictor
 from fruitlib.walnut.inspector import Inspector
 from fruitlib.walnut.views import PixelView, read_nut
 
@@ -25,20 +25,25 @@ def disc(level, shape=(90, 120), dtype="u1"):
     return cv2.circle(image, (shape[1] // 2, shape[0] // 2), shape[0] // 3, [level] * 3, -1)
 
 
-def learn(data, out, sound=None):
-    """A model that knows each of a data set's photos by heart."""
-    X = np.array([PixelView(*read_nut(photo)).summary for photo in data.table.photo])
-    classes, y = np.unique(data.table.label, return_inverse=True)
-    method = Inspector("better", Classifier.fit(KNeighborsClassifier(1), X, y, len(classes)))
-    save_model(out, "walnut", {"better": method}, "better", list(classes), sound, data.bits)
-    return out
+@pytest.fixture
+def learn(save_method):
+    """Makes a model that knows each of a data set's photos by heart."""
+
+    def make(data, out, sound=None):
+        X = np.array([PixelView(*read_nut(photo)).summary for photo in data.table.photo])
+        classes, y = np.unique(data.table.label, return_inverse=True)
+        grader = Predictor.fit(KNeighborsClassifier(1), X, y, len(classes))
+        save_method(out, Inspector("better", grader), classes, sound, data.bits)
+        return out
+
+    return make
 
 
 NAMES = {"10": 70, "0": 110, "NA": 150, "1": 190, "None": 230}
 
 
 @pytest.fixture
-def model(tmp_path, save):
+def model(learn, tmp_path, save):
     for name, level in NAMES.items():
         save(tmp_path / f"in/{name}/a.png", disc(level))
     return learn(load(tmp_path / "in"), tmp_path / "model")
@@ -55,7 +60,7 @@ def test_fifty_megapixels_and_long_photos_are_graded_alike(model, tmp_path, save
     assert row.label == "NA"
 
 
-def test_a_model_keeps_its_scale_for_deep_files(tmp_path):
+def test_a_model_keeps_its_scale_for_deep_files(learn, tmp_path):
     for name, level in {"dark": 1000, "bright": 4000}.items():
         (tmp_path / "in" / name).mkdir(parents=True)
         cv2.imwrite(tmp_path / f"in/{name}/a.png", disc(level, dtype="u2"))
@@ -74,7 +79,7 @@ def test_a_full_disk_leaves_whole_rows_and_the_same_command_finishes(model, tmp_
     room = 3 * len(str(tmp_path)) + 60  # for the header and two rows, but not a third
     code = (
         f"from resource import *; setrlimit(RLIMIT_FSIZE, ({room}, {room})); "
-        "from fruitlib.runner.cli import main; assert main() == 1"
+        "from fruitlib.commands.cli import main; assert main() == 1"
     )
     subprocess.run([sys.executable, "-B", "-c", code, *words, tmp_path / "a.csv"], check=True)
     [partial] = tmp_path.glob("a.csv*")
@@ -137,7 +142,7 @@ def test_views_are_refused_without_a_sound_class(model, tmp_path, capsys):
     assert "-p sound NAME" in capsys.readouterr().err
 
 
-def test_a_view_that_is_linked_into_two_folders_counts_in_both(model, tmp_path):
+def test_a_view_that_is_linked_into_two_folders_counts_in_both(learn, model, tmp_path):
     model = learn(load(tmp_path / "in"), model, sound="0")
     for fruit in ("a", "b"):
         shutil.copytree(tmp_path / "in/0", tmp_path / "new" / fruit)
@@ -164,7 +169,7 @@ def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
             return (tmp_path / "ran").touch, ()
 
     (model / "better-grader.onnx").rename(model / "fast.onnx")
-    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), spread=1, weights=1)
+    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), parallel=1, weights=1)
     manifest = json.loads((model / "model.json").read_text())
     manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"head": True}}}
     (model / "model.json").write_text(json.dumps(manifest))
@@ -177,7 +182,7 @@ def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
 @pytest.mark.filterwarnings("ignore")
 def test_a_scheduler_that_does_not_answer_is_named(model, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(spread, "PATIENCE", 0.3)
+    monkeypatch.setattr(parallel, "PATIENCE", 0.3)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*ours.getsockname())

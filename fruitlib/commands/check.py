@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from fruitlib.data.checks import some
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.loading import find, require_whole
+from fruitlib.data.names import format_names
 from fruitlib.errors import InputError
 from fruitlib.studies import STUDIES
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Checked:
     """A data set, its `counts` by class, and what each study that `fits` or `refuses` says."""
 
@@ -23,6 +23,17 @@ class Checked:
     counts: pd.DataFrame
     fits: dict[str, list[str]]
     refuses: dict[str, str]
+
+    @property
+    def suggested(self) -> str:
+        """The study to try first: of those that fit, one that detects, else the last listed."""
+        return max(reversed(self.fits), key=lambda name: STUDIES[name].detects)
+
+    def _repr_html_(self) -> str:
+        from fruitlib.commands.sheets import sheet
+        from fruitlib.report.html import embedded
+
+        return embedded(sheet(self))
 
     def lines(self) -> list[str]:
         """All that was found, but for the counts."""
@@ -38,9 +49,9 @@ class Checked:
         if "blank" in table and len(table):
             whole = given[given.error == ""]
             sizes = Counter(zip(whole.width, whole.height, strict=True)).most_common()
-            lines.append(f"Sizes: {some((f'{w}×{h} ({n:,})' for (w, h), n in sizes), 4)}.")
+            lines.append(f"Sizes: {format_names((f'{w}×{h} ({n:,})' for (w, h), n in sizes), 4)}.")
             if table.blank.any():
-                lines.append(f"All of one colour: {some(table.name[table.blank])}.")
+                lines.append(f"All of one colour: {format_names(table.name[table.blank])}.")
         lines += [f"Unreadable: {error}" for error in given.error if error]
         lines += self.data.notes
         for name, notes in self.fits.items():
@@ -50,14 +61,31 @@ class Checked:
             lines.append(f"Not for {' or '.join(studies)}: {reason}")
         return [*lines, f"Studies that fit: {', '.join(self.fits) or 'none'}."]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         first, *rest = self.lines()
         counts = [] if self.counts.empty else ["", self.counts.to_string(), ""]
         return "\n".join([first, *counts, *rest])
 
 
-def check(data: str) -> Checked:
-    """Read the data as each study's ``run`` would."""
+def check(data: str | Path | Dataset | list) -> Checked:
+    """Read some data as each study's `fruitlib.run` would, and say what it holds.
+
+    Parameters
+    ----------
+    data : str, path, Dataset, or a list of paths
+        What `fruitlib.data.load` takes or gives.
+
+    Returns
+    -------
+    Checked
+        It prints as its findings, and a notebook shows its contact sheet. `fits` has the studies
+        that can learn from the data, and `refuses` the reasons of the others.
+
+    Examples
+    --------
+    >>> list(fruitlib.check("nuts").fits)
+    ['walnut', 'cherry']
+    """
 
     @cache
     def read(cubes: bool, boxes: bool) -> Dataset | InputError:
@@ -66,9 +94,10 @@ def check(data: str) -> Checked:
         except InputError as error:
             return error
 
-    folder = Path(data).expanduser()
+    folder = Path(data).expanduser() if isinstance(data, str | Path) else None
     # The pictures in a folder of scans are only their previews.
-    scans = isinstance(read(True, False), Dataset) or (folder.is_dir() and any(find_cubes(folder)))
+    scans = isinstance(read(True, False), Dataset)
+    scans |= bool(folder and folder.is_dir() and any(find_cubes(folder)))
     readings, fits, refuses = {}, dict[str, list[str]](), {}
     for name, study in STUDIES.items():
         try:
@@ -80,7 +109,7 @@ def check(data: str) -> Checked:
             if unreadable := sum(found.given.error != ""):  # they are all listed above
                 raise InputError(f"{unreadable} file(s) cannot be read.")
             require_whole(found)
-            fits[name] = study.vet(found)
+            fits[name] = study.validate(found)
         except InputError as error:
             refuses[name] = str(error)
     if not readings:

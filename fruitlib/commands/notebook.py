@@ -1,10 +1,13 @@
 """Executing one notebook under papermill, and knowing when that is not needed."""
 
+import pickle
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jupytext
@@ -14,6 +17,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 
 from fruitlib import parameters
 from fruitlib.errors import BuildError, InputError, UsageError
@@ -22,6 +26,7 @@ from fruitlib.studies import STUDIES
 from fruitlib.versions import library_versions
 
 NOTEBOOKS = SOURCES / "notebooks"
+HANDOVER = "handover"  # the tag of a cell that is executed, and then removed
 
 
 def declared(script: Path) -> dict[str, Any]:
@@ -38,7 +43,7 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
     The other studies' code is no part of it, nor is the runner's, apart from this file.
     """
     part = script.parent.name
-    unused = {"_sources", "runner", *(set(STUDIES) - {part} if part in STUDIES else ())}
+    unused = {"_sources", "commands", *(set(STUDIES) - {part} if part in STUDIES else ())}
     library = [Path(__file__)] + [
         path
         for path in PACKAGE.rglob("*")
@@ -49,11 +54,18 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
 
 
 def execute(
-    script: Path, values: Mapping[str, Any], folder: Path, *, alone: bool = True
+    script: Path,
+    values: Mapping[str, Any],
+    folder: Path,
+    *,
+    alone: bool = True,
+    dataset: Any = None,
+    scheduler: str | None = None,
 ) -> NotebookNode:
     """Run a notebook's script, from `folder`, and return the executed notebook.
 
-    A notebook that runs `alone` shows its progress. A failure names its cell.
+    A notebook that runs `alone` shows its progress. A failure names its cell. A `dataset` that
+    is loaded already takes the place of its parameter `data`.
     """
     # The notebooks spread their own work over threads, and their matrices are small.
     environment = {"FRUITLIB_CACHE": str(cache_folder()), "OMP_NUM_THREADS": "1"}
@@ -71,17 +83,21 @@ def execute(
             await super().start_kernel(**options, stderr=DEVNULL)  # errors come back as messages
 
     name = f"{script.parent.name}/{script.name}"
+    notebook = jupytext.read(script)
     try:
-        return papermill.execute_notebook(
-            jupytext.read(script),
-            None,
-            parameters.check(values, declared(script)),
-            progress_bar=alone and {"desc": name, "leave": False, "disable": None},
-            kernel_name="python3",
-            language="python",
-            kernel_manager_class=OwnKernel,
-            resources={"metadata": {"path": str(folder)}},
-        )
+        with _handing_over(notebook, dataset, scheduler):
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                parameters.check(values, declared(script)),
+                progress_bar=alone and {"desc": name, "leave": False, "disable": None},
+                kernel_name="python3",
+                language="python",
+                kernel_manager_class=OwnKernel,
+                resources={"metadata": {"path": str(folder)}},
+            )
+        executed.cells = [c for c in executed.cells if HANDOVER not in c.metadata.get("tags", [])]
+        return executed
     except papermill.PapermillExecutionError as error:
         for refusal in (UsageError, InputError):
             if error.ename == refusal.__name__:
@@ -96,3 +112,22 @@ def execute(
         raise BuildError(f"{name}: the kernel died, perhaps for lack of memory.") from None
     finally:
         ensure_event_loop().close()  # the kernel's client leaves one open in each thread
+
+
+@contextmanager
+def _handing_over(notebook: NotebookNode, dataset: Any, scheduler: str | None) -> Iterator[None]:
+    """Add a cell that gives the kernel a data set, so that its files are read and checked once."""
+    if dataset is None:
+        yield
+        return
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "dataset")).write_bytes(pickle.dumps(dataset))
+        source = (
+            "import pathlib, pickle, fruitlib.parallel\n"
+            f"data = pickle.loads(pathlib.Path({str(file)!r}).read_bytes())\n"
+            f"fruitlib.parallel.config['scheduler'] = {scheduler or ''!r}"
+        )
+        tags = [cell.metadata.get("tags", []) for cell in notebook.cells]
+        place = 1 + next(number for number, own in enumerate(tags) if "parameters" in own)
+        notebook.cells.insert(place, new_code_cell(source, metadata={"tags": [HANDOVER]}))
+        yield

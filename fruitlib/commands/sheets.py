@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fruitlib.commands.check import Checked
 from fruitlib.data.boxes import CORNERS
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
 from fruitlib.data.tables import FILE_COLUMNS
 from fruitlib.files import as_text
 from fruitlib.imaging import drawable, label_boxes
-from fruitlib.pear.needs import preview
+from fruitlib.parallel import read_each
 from fruitlib.report.html import cards, document, facts
-from fruitlib.runner.check import Checked
-from fruitlib.spread import read_each
+from fruitlib.studies import STUDIES
 
 TITLE, SHOWN = "What the data holds", 100  # photos of each class on the contact sheet
 
@@ -63,7 +63,8 @@ def sheet(checked: Checked) -> str:
 
 def _pictures(data: Dataset, rows: pd.DataFrame) -> list:
     if data.cubes:
-        return read_each(preview, rows.to_dict("records"))
+        study = next(study for study in STUDIES.values() if study.cubes)
+        return read_each(study.module("needs").preview, rows.to_dict("records"))
     pictures = read_each(partial(read_shrunk, side=480 if data.box_classes else 240), rows.photo)
     if not data.box_classes:
         return pictures

@@ -38,7 +38,7 @@ def test_predict_grades_and_draws_without_the_training_libraries(trained, tmp_pa
     for seed, kind in enumerate(NAMES):  # the fast method is too weak to trust on new fruit here
         save(tmp_path / f"new/{kind}.jpg", cherry(kind, seed + 50 * (method == "better")))
     script = (
-        "import sys; from fruitlib.runner.cli import main; assert main() == 0; "
+        "import sys; from fruitlib.commands.cli import main; assert main() == 0; "
         "assert not {'tensorflow', 'keras', 'sklearn', 'pandas'} & set(sys.modules)"
     )
     words = ["predict", trained, "new", "--out", "a.csv", "--draw", "drawn", "--method", method]

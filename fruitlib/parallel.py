@@ -1,6 +1,9 @@
-"""Work on many files, spread over this machine's cores or over a Dask cluster."""
+"""Work on many files, on this machine's cores or on a Dask cluster.
 
-import os
+joblib would run ahead of a slow reader without limit, and is slower on quick items: see
+``benchmarks/parallel.py``.
+"""
+
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,7 +16,7 @@ from joblib import cpu_count
 
 from fruitlib.errors import InputError, UsageError
 
-SCHEDULER = "FRUITLIB_SCHEDULER"  # the variable through which a notebook learns of the cluster
+config = {"scheduler": ""}  # the Dask scheduler of a notebook that `fruitlib run` executes
 TASK, MOST = 0.02, 16  # the seconds of work that make a task, and the most items in one
 PATIENCE = 15  # seconds to wait for a scheduler, and then for its first worker
 
@@ -57,9 +60,9 @@ def attempts(work: Callable, items: Iterable, scheduler: str | None = None) -> I
     """Yield `work` of each item in order, or the InputError that it raised.
 
     Only a few items are in hand at once, so there may be any number. An empty `scheduler` keeps
-    the work here, and None leaves the choice to the environment.
+    the work here, and None leaves the choice to `config`.
     """
-    with _workers(os.environ.get(SCHEDULER, "") if scheduler is None else scheduler) as workers:
+    with _workers(config["scheduler"] if scheduler is None else scheduler) as workers:
         pool, slots, least = workers
         items, waiting, size = iter(items), deque[Future](), least
         while batch := list(islice(items, size)):

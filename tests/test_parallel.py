@@ -4,7 +4,7 @@ from itertools import count, islice
 import pytest
 
 from fruitlib import InputError
-from fruitlib.spread import attempts, read_each
+from fruitlib.parallel import attempts, read_each
 
 
 def test_results_keep_their_order_and_few_items_are_in_hand():

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from fruitlib.blueberry.overlap import iou
+from fruitlib.commands.cli import main
 from fruitlib.data import read_image
-from fruitlib.runner.cli import main
 from fruitlib.simulate.blueberry import CLASSES, photograph
 
 

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
+from fruitlib.commands.cli import main
 from fruitlib.data import load, read_image
 from fruitlib.data.formats.labelme import write_outlines
-from fruitlib.runner.cli import main
 from fruitlib.simulate.walnut import KINDS
 
 
@@ -28,7 +28,7 @@ def nuts(tmp_path, nut, save):
 
 def test_says_what_it_found_without_tensorflow(nuts):
     code = (
-        "import sys; from fruitlib.runner.cli import main; assert main() == 0; "
+        "import sys; from fruitlib.commands.cli import main; assert main() == 0; "
         "assert not {'tensorflow', 'keras'} & set(sys.modules)"
     )
     said = subprocess.check_output([sys.executable, "-c", code, "check", nuts], text=True)

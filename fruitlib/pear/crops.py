@@ -1,24 +1,41 @@
 """All the fruit of many scans, with a table that says where each came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fruitlib.data import Dataset
 from fruitlib.data.cubes import CubeLike
 from fruitlib.data.names import canonical
 from fruitlib.errors import InputError
+from fruitlib.parallel import read_each
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, find_fruit, overview
-from fruitlib.spread import read_each
 
 
 @dataclass(frozen=True)
-class Lot:
+class Crop:
+    """One fruit as an estimator's sample: how it was cut out, and the `digest` of its scan."""
+
+    fruit: Fruit
+    bands: Bands
+    background: bool
+    digest: str
+
+    def picture(self) -> np.ndarray:
+        """The fruit in false colour, from a long, a middle and a short band."""
+        thirds = np.linspace(len(self.bands.centres) - 1, 0, 7).astype(int)[1::2]
+        colours = self.fruit.spectra[..., thirds] * self.fruit.mask[..., None]
+        return (255 * colours.clip(0, 1)).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Crops:
     """Fruit on common `bands`. For each, `table` has its scan's row and its `place` there.
 
     `masked` is the share of values that were masked, judged from a few lines a scan.
@@ -34,18 +51,24 @@ class Lot:
         """Some of the fruit."""
         return [self.fruit[row] for row in rows]
 
+    def samples(self) -> list[Crop]:
+        """Every fruit, as an estimator takes it."""
+        pairs = zip(self.fruit, self.table.digest, strict=True)
+        return [Crop(fruit, self.bands, self.background, digest) for fruit, digest in pairs]
+
 
 def gather(
     scans: pd.DataFrame,
     cubes: Iterable[tuple[CubeLike, CubeLike | None, CubeLike | None]],
     background: bool = True,
-) -> Lot:
+    bands: Bands | None = None,
+) -> Crops:
     """Cut out the fruit of each row of `scans`, given its scan, white and dark in `cubes`.
 
-    The first scan sets the bands. Every scan that cannot be used is named, and none is skipped.
+    Unless given, the first scan sets the `bands`. Every scan that cannot be used is named.
     """
     cubes, tried = iter(cubes), []
-    for references in cubes:
+    for references in [] if bands else cubes:
         tried.append(references)
         with suppress(InputError):  # it is named below, with the others
             bands = Bands.of(Corrected(*references))
@@ -53,6 +76,7 @@ def gather(
 
     def cut(references: tuple) -> tuple[list[Fruit], float]:
         scan = Corrected(*references)
+        assert bands is not None  # if no scan had any, the line above has refused this one
         return cut_out(scan, overview(scan), bands, background), np.isnan(scan.sample).mean()
 
     found, masked = zip(*read_each(cut, chain(tried, cubes)), strict=True)
@@ -61,10 +85,11 @@ def gather(
         for row, own in zip(scans.to_dict("records"), found, strict=True)
         for place in range(len(own))
     ]
-    return Lot(list(chain(*found)), pd.DataFrame(rows), bands, background, float(np.mean(masked)))
+    assert bands is not None
+    return Crops(list(chain(*found)), pd.DataFrame(rows), bands, background, float(np.mean(masked)))
 
 
-def read_lot(data: Dataset, background: bool | None = None) -> Lot:
+def read_crops(data: Dataset, background: bool | None = None, bands: Bands | None = None) -> Crops:
     """The fruit of a data set. Unless told, it has a `background` if most scans show one.
 
     Where a table boxes the fruit of a scan, each takes the label of the box that it overlaps most,
@@ -72,13 +97,8 @@ def read_lot(data: Dataset, background: bool | None = None) -> Lot:
     """
     cubes = [(row.path, row.white or None, row.dark or None) for row in data.table.itertuples()]
     if background is None:
-        # A dark bruise on a patch of skin passes for a fruit, so each class must show a background.
-        some = data.table.groupby("label").head(3)
-        shows = pd.Series(
-            [bool(find_fruit(overview(Corrected(*cubes[n])))) for n in some.index], some.index
-        )
-        background = bool(shows.groupby(some.label).mean().min() > 0.5)
-    lot = gather(data.table, cubes, background)
+        background = has_background(cubes, data.table.label)
+    lot = gather(data.table, cubes, background, bands)
 
     spelling = {canonical(label): label for label in data.table.label}
     labels = []
@@ -93,3 +113,14 @@ def read_lot(data: Dataset, background: bool | None = None) -> Lot:
         labels.append(spelling.get(canonical(label), label) if overlaps.any() else None)
     table = lot.table.assign(label=labels).dropna(subset="label")
     return replace(lot, fruit=lot.take(table.index), table=table.reset_index(drop=True))
+
+
+def has_background(cubes: Sequence[tuple], labels: ArrayLike) -> bool:
+    """Whether most of each class's first scans, with their references, show a background.
+
+    Each class must, as a dark bruise on a patch of skin would pass for a fruit.
+    """
+    classes = pd.Series(np.asarray(labels))
+    first = classes.groupby(classes).head(3)
+    shows = [bool(find_fruit(overview(Corrected(*cubes[row])))) for row in first.index]
+    return bool(pd.Series(shows, first.index).groupby(first).mean().min() > 0.5)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby, islice, tee
@@ -11,20 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fruitlib.data.images import Photo, read_image
+from fruitlib.commands.inputs import Array, Input, as_inputs, find_inputs, identity, passed_over
+from fruitlib.data.images import Photo, Source, read_image
 from fruitlib.errors import InputError, UsageError
-from fruitlib.files import digest, stamp
+from fruitlib.files import stamp
 from fruitlib.imaging import drawable, jpeg, label_boxes, mark
-from fruitlib.model import Finding, Model, least_sound, load_model, model_folder
+from fruitlib.model import Model, Prediction, least_sound, model_folder, open_model, saved
 from fruitlib.outputs import locked, write_drawing
-from fruitlib.runner.inputs import find_inputs, passed_over
-from fruitlib.spread import attempts
+from fruitlib.parallel import attempts
 
 
 class Row(NamedTuple):
     """A fruit's grade, with its box if a file can hold several, or the reason why it has none."""
 
-    file: Path
+    file: Path | int
     label: str | None = None
     score: float | None = None
     error: str = ""
@@ -35,22 +35,22 @@ class Row(NamedTuple):
 
 
 def predict(
-    run: str | Path,
-    *inputs: str | Path,
+    run: Any,
+    *inputs: Any,
     method: str | None = None,
     min_score: float | None = None,
     by_folder: bool = False,
     draw: str | Path | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Row]:
-    """Grade files and folders with the model of a run, on all cores and in bounded memory.
+    """Grade files, folders and arrays with a model, on all cores and in bounded memory.
 
     Parameters
     ----------
-    run : path
-        The folder that ``fruitlib run`` wrote.
-    *inputs : path
-        Photos or scans, or folders of them.
+    run : path or fitted estimator
+        What ``fruitlib run`` or an estimator's `save` wrote, or the estimator itself.
+    *inputs : path, array or a sequence of those
+        Photos or scans, or folders of them. An array is an RGB photo, or a scan's reflectance.
     method, min_score, by_folder, draw, scheduler
         As the options of ``fruitlib predict``.
 
@@ -58,11 +58,24 @@ def predict(
     -------
     iterator of Row
         Named tuples of `file`, `label`, `score`, `error` and `x0`, `y0`, `x1`, `y1`, each as soon
-        as it is ready. A file that cannot be graded gives a row with an `error`.
+        as it is ready. A file that cannot be graded gives a row with an `error`. An array's `file`
+        is its position among the inputs.
+
+    Examples
+    --------
+    >>> [row.label for row in fruitlib.predict("grader", ["nuts/good/0.jpg", "nuts/crack/0.jpg"])]
+    ['good', 'crack']
     """
-    job = Job.of(run, inputs, method, min_score, by_folder, draw)
-    job.note_other_files()
-    return (row for rows in job.results(scheduler) for row in rows)
+    with ExitStack() as stack:
+        job = Job.of(stack.enter_context(saved(run)), inputs, method, min_score, by_folder, draw)
+        job.note_other_files()
+        return _rows(job, scheduler, stack.pop_all())
+
+
+def _rows(job: "Job", scheduler: str | None, resources: ExitStack) -> Iterator[Row]:
+    with resources:
+        for rows in job.results(scheduler):
+            yield from rows
 
 
 @dataclass(frozen=True)
@@ -76,17 +89,17 @@ class Grading:
     draw: Path | None
     digits: int
 
-    def __call__(self, views: list[tuple[int, Path]]) -> Finding:
+    def __call__(self, views: list[tuple[int, Input]]) -> Prediction:
         """The finding for one numbered file, or for several views of one fruit."""
         model, findings = self.model(), []
         for number, path in views:
-            photo = Photo(str(path), model.bits)
+            photo = path.content if isinstance(path, Array) else Photo(str(path), model.bits)
             findings.append(found := model.method.examine(photo))
             if self.draw:  # numbered, since photos in different folders can share a name
                 drawing = self.draw / f"{number:0{self.digits}} {path.stem}.jpg"
-                subject = digest(stamp([path]), [path])  # a scan's header alone may not differ
+                subject = identity(path)
                 write_drawing(drawing, jpeg(picture(photo, found, model.classes)), subject)
-            findings[-1] = Finding(found.scores, boxes=found.boxes)
+            findings[-1] = Prediction(found.scores, boxes=found.boxes)
         return join_views(findings, model) if findings[1:] else findings[0]
 
     def model(self) -> Model:
@@ -95,7 +108,7 @@ class Grading:
 
 @lru_cache(1)
 def _open(folder: Path, method: str | None, min_score: float | None, _version: str) -> Model:
-    return load_model(folder, method, **({} if min_score is None else {"min_score": min_score}))
+    return open_model(folder, method, **({} if min_score is None else {"min_score": min_score}))
 
 
 @dataclass(frozen=True)
@@ -103,19 +116,23 @@ class Job:
     """A checked request to grade some inputs."""
 
     grading: Grading
-    inputs: list[Path]
+    inputs: list[Input]
     by_folder: bool
     count: int = 0  # of files or, `by_folder`, of folders
 
     @classmethod
     def of(
-        cls, run: str | Path, inputs: Iterable[str | Path], method: str | None,
+        cls, run: str | Path, inputs: Iterable, method: str | None,
         min_score: float | None, by_folder: bool, draw: str | Path | None,
     ) -> "Job":  # fmt: skip
-        folder, paths = model_folder(run).absolute(), list(dict.fromkeys(map(Path, inputs)))
+        folder = model_folder(run).absolute()
         drawings = Path(draw).absolute() if draw else None
         grading = Grading(folder, stamp(folder.glob("*")), method, min_score, drawings, 0)
         study, classes = grading.model().study, grading.model().classes
+        given = as_inputs(inputs, study.cubes)
+        paths = [path for path in given if isinstance(path, Path)]
+        if by_folder and len(paths) < len(given):
+            raise UsageError("by_folder joins the files in each folder, so it takes no arrays.")
         if by_folder and study.detects:
             raise UsageError("This model finds several fruit in a photo. Leave out --by-folder.")
         if by_folder and grading.model().sound is None:
@@ -127,7 +144,7 @@ class Job:
             raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
         if by_folder:  # the views of a folder must follow each other
             paths.sort(key=lambda path: path if path.is_dir() else path.parent)
-        job = cls(grading, paths, by_folder)
+        job = cls(grading, list(paths) if by_folder else given, by_folder)
         count = files = 0
         for _, views in job.units():
             count, files = count + 1, files + len(views)
@@ -149,11 +166,21 @@ class Job:
         study = self.grading.model().study
         return (study.cubes or study.detects) and not self.by_folder
 
-    def units(self) -> Iterator[tuple[Path, list[tuple[int, Path]]]]:
+    def units(self) -> Iterator[tuple[Path | int, list[tuple[int, Input]]]]:
         """What gets rows of its own, a file or a folder, each with its numbered files."""
-        files = find_inputs(self.inputs, self.cubes, self.by_folder)
-        runs = groupby(enumerate(files, 1), lambda f: f[1].parent if self.by_folder else f[1])
-        return ((name, [(number, file.absolute()) for number, file in own]) for name, own in runs)
+
+        def name_of(numbered: tuple[int, Input]) -> Path | int:
+            _, item = numbered
+            if isinstance(item, Array):
+                return item.position
+            return item.parent if self.by_folder else item
+
+        found = enumerate(find_inputs(self.inputs, self.cubes, self.by_folder), 1)
+        for name, views in groupby(found, name_of):
+            yield (
+                name,
+                [(n, item.absolute() if isinstance(item, Path) else item) for n, item in views],
+            )
 
     def note_other_files(self, ignore: Collection[Path] = ()) -> None:
         """Count on stderr the files in its folders that get no row."""
@@ -186,19 +213,19 @@ class Job:
                 ] or [Row(name)]  # a photo without fruit still gets its row
 
 
-def join_views(views: Sequence[Finding], model: Model) -> Finding:
+def join_views(views: Sequence[Prediction], model: Model) -> Prediction:
     """One finding for the views of a fruit, unless one of them holds several fruit.
 
     A defect may show in one view only, so the view that looks least sound decides.
     """
     scores = np.vstack([view.scores for view in views])
     if len(scores) > len(views):
-        return Finding(scores)
+        return Prediction(scores)
     assert model.sound is not None  # `Job.of` has refused any other
-    return Finding(least_sound(scores, model.classes.index(model.sound))[None])
+    return Prediction(least_sound(scores, model.classes.index(model.sound))[None])
 
 
-def picture(path: Photo, found: Finding, classes: Sequence[str]) -> np.ndarray:
+def picture(path: Source, found: Prediction, classes: Sequence[str]) -> np.ndarray:
     """A finding drawn: its defects tinted, or else each fruit named on the photo."""
     if found.image is not None:
         return mark(found.image, found.defects)

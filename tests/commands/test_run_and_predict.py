@@ -15,17 +15,16 @@ import numpy as np
 import pytest
 
 from fruitlib import predict
+from fruitlib.commands import run as runner
+from fruitlib.commands.cli import main
+from fruitlib.commands.predict import Job, join_views
 from fruitlib.data import read_image
 from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.files import SOURCES, as_text, read_json, remove
-from fruitlib.model import Finding, Model
+from fruitlib.model import Model, Prediction
 from fruitlib.outputs import claim_folder
 from fruitlib.report.results import MIME
-from fruitlib.runner import run as runner
-from fruitlib.runner.cli import main
-from fruitlib.runner.predict import Job, join_views
 from fruitlib.simulate.walnut import KINDS
-from fruitlib.spread import SCHEDULER
 
 CRACK = "=裂缝<b>"
 
@@ -102,7 +101,7 @@ def test_predict_grades_new_nuts_and_marks_bad_files(trained, tmp_path, nut, sav
 
 def test_predict_imports_nothing_that_training_needs(trained, photos, tmp_path):
     code = (
-        "import sys; from fruitlib.runner.cli import main; assert main(sys.argv[1:]) == 0; "
+        "import sys; from fruitlib.commands.cli import main; assert main(sys.argv[1:]) == 0; "
         "assert not {'tensorflow', 'sklearn', 'pandas', 'scipy', 'matplotlib'} & set(sys.modules)"
     )
     words = ["predict", trained, photos / CRACK, "--by-folder", "--out", tmp_path / "a.csv"]
@@ -159,8 +158,8 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
 
 
 def test_one_damaged_view_decides_a_folder():
-    views = [Finding(np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
-    joined = join_views(views, Model(None, None, ["crack", "good"], "good"))
+    views = [Prediction(np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
+    joined = join_views(views, Model(None, None, ["crack", "good"], "good", 0, None, {}))
     assert joined.scores[0] == pytest.approx([0.7, 0.3])
 
 
@@ -212,7 +211,7 @@ def test_a_stopped_predict_resumes_unless_a_photo_changed(
 def test_a_killed_run_leaves_no_result_and_the_same_command_finishes(photos, tmp_path):
     words = ["run", "walnut", "--data", photos, "--out", tmp_path, "--budget", "quick"]
     with subprocess.Popen([sys.executable, "-m", "fruitlib", *words]) as process:
-        while process.poll() is None and not any(tmp_path.glob(".fruitlib-run/*model*")):
+        while process.poll() is None and not any(tmp_path.glob(".fruitlib-run/*/model")):
             time.sleep(0.01)
         process.kill()
     assert [path.name for path in tmp_path.iterdir()] == [".fruitlib-run"]
@@ -225,7 +224,7 @@ def test_a_killed_run_leaves_no_result_and_the_same_command_finishes(photos, tmp
 def copied(trained, tmp_path, monkeypatch):
     """A copy of the run, in which training only fetches the first run's notebook and model."""
 
-    def execute(script, values, folder):
+    def execute(script, values, folder, **_):
         shutil.copytree(trained / "model", folder / "model")
         notebook = nbformat.read(trained / "experiment.ipynb", 4)
         shown = nbformat.v4.new_output("display_data", {MIME: {"summary": str(values["seed"])}})
@@ -249,7 +248,7 @@ def test_a_rerun_keeps_added_files_and_needs_no_cache(copied, photos, tmp_path, 
     assert [file.read_text() for file in added] == ["mine", "mine"]
 
 
-@pytest.mark.parametrize("name", [*runner.PRODUCTS, "model/better-grader.onnx"])
+@pytest.mark.parametrize("name", [*runner.PRODUCTS["run"], "model/better-grader.onnx"])
 def test_a_changed_file_is_refused_before_training(copied, photos, monkeypatch, capsys, name):
     monkeypatch.delattr(runner, "execute")
     (copied / name).write_text("mine")
@@ -261,9 +260,9 @@ def test_a_changed_file_is_refused_before_training(copied, photos, monkeypatch, 
 def test_a_change_during_training_loses_neither_side(copied, photos, monkeypatch, capsys):
     execute = runner.execute
 
-    def editing(*arguments):
+    def editing(*arguments, **options):
         (copied / "report.html").write_text("mine")
-        return execute(*arguments)
+        return execute(*arguments, **options)
 
     monkeypatch.setattr(runner, "execute", editing)
     assert run(photos, copied, "--seed", 1) == 1
@@ -316,19 +315,14 @@ def test_a_second_run_into_one_folder_is_refused(copied, photos, capsys):
     assert "Another command is writing" in capsys.readouterr().err
 
 
-def test_two_data_sets_and_a_folder_within_the_data_are_refused(photos, tmp_path, capsys):
-    assert run(photos, tmp_path / "out", "--data", "simulated-walnut") == 2
-    assert "--data is given more than once" in capsys.readouterr().err
+def test_a_folder_within_the_data_is_refused(photos, capsys):
     assert run(photos, photos / "out") == 1
     assert "within the data" in capsys.readouterr().err
-    assert not (tmp_path / "out").exists()
     assert not (photos / "out").exists()
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask warns of the worker that it loses
-def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(
-    trained, photos, tmp_path, monkeypatch
-):
+def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(trained, photos, tmp_path):
     distributed = pytest.importorskip("distributed")
     for number in range(12):
         shutil.copytree(photos, tmp_path / str(number))
@@ -348,9 +342,8 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(
             tasks = cluster.scheduler.n_tasks
             assert tasks >= 12 * 17 / 16
 
-            monkeypatch.setenv(SCHEDULER, "")  # so that it is put back
             assert run(photos, tmp_path / "out", "--scheduler", address) == 0
-            assert cluster.scheduler.n_tasks >= tasks + 6  # two loads, and the description
+            assert cluster.scheduler.n_tasks >= tasks + 4  # the descriptions
             ours, local = (read_json(own / "results.json") for own in (tmp_path / "out", trained))
             assert ours["photos"] == local["photos"]
         finally:

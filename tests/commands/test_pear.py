@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from fruitlib.runner.cli import main
+from fruitlib.commands.cli import main
 from fruitlib.simulate.pear import CELL, WAVELENGTHS, scan
 
 NM = "{" + ", ".join(map(str, WAVELENGTHS[::4])) + "}"

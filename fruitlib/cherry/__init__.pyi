@@ -1,0 +1,3 @@
+from .estimators import Classifier, PaperClassifier
+
+__all__ = ["Classifier", "PaperClassifier"]

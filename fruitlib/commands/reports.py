@@ -1,0 +1,56 @@
+"""An executed notebook as a report: one self-contained page without code."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from html import escape
+from pathlib import Path
+
+from nbconvert import HTMLExporter
+from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+from fruitlib.report.html import document, embedded
+
+
+class Results(dict):
+    """The content of ``results.json``. It prints as its summary, and notebooks show its `page`."""
+
+    def __init__(self, content: Mapping, page: str = "") -> None:
+        super().__init__(content)
+        self.page = page
+
+    def __str__(self) -> str:
+        return self["summary"]
+
+    def _repr_html_(self) -> str:
+        return embedded(self.page)
+
+
+def experiment_report(notebook: NotebookNode, study: str, out: Path) -> str:
+    """It opens with the cell tagged "banner", and goes on from the one tagged "answer"."""
+    title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
+    tags = [cell.metadata.get("tags", []) for cell in cells]
+    banner, answer = (
+        next(n for n, own in enumerate(tags) if t in own) for t in ("banner", "answer")
+    )
+    methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
+    title = new_markdown_cell(
+        f"# Report of the {study} study\n\nThis compares the method of a published paper on "
+        f"{study} inspection with our own, called “better”. The methods are described below."
+    )
+    before = cells[:banner] + cells[banner + 1 : answer]
+    body = _html([title, cells[banner], *cells[answer:], methods, *before])
+    command = f"fruitlib predict {escape(shlex.quote(str(out)))} "
+    return document("Inspection report", body.replace("fruitlib predict DIR ", command))
+
+
+def evaluation_report(notebook: NotebookNode) -> str:
+    return document("Evaluation report", _html(notebook.cells))
+
+
+def _html(cells: Sequence[NotebookNode]) -> str:
+    exporter = HTMLExporter(
+        template_name="basic", exclude_input=True, exclude_output_prompt=True,
+        exclude_input_prompt=True, exclude_anchor_links=True,
+    )  # fmt: skip
+    return exporter.from_notebook_node(new_notebook(cells=cells))[0]

@@ -1,0 +1,300 @@
+"""What every method has in common as a scikit-learn estimator: checks, saving and loading."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from fruitlib.data.dataset import sound_class
+from fruitlib.data.images import Pixels, decode
+from fruitlib.errors import InputError, UsageError
+from fruitlib.features import FeatureCache, content_digest
+from fruitlib.inputs import as_list, as_photos, describe
+from fruitlib.migrations import MODEL_FORMAT
+from fruitlib.model import Method, open_model, write_model
+
+DIGITS = 16  # of a training file's digest that a model keeps
+
+
+class Between(NamedTuple):
+    """A constraint on a parameter: a number from `low` to `high`, whole if `low` is."""
+
+    low: float
+    high: float = np.inf
+
+    def __contains__(self, value: object) -> bool:
+        kind = Integral if isinstance(self.low, int) else Real
+        return isinstance(value, kind) and self.low <= value <= self.high  # type: ignore[operator]
+
+    def __str__(self) -> str:
+        number = "a whole number" if isinstance(self.low, int) else "a number"
+        return f"{number} from {self.low:g} " + (
+            "up" if self.high == np.inf else f"to {self.high:g}"
+        )
+
+
+class Estimator(BaseEstimator):
+    """A method of one study. A subclass sets `method_` in `fit`, after `_start_fit`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, in the order of the scores.
+    method_ : Method
+        All that prediction needs. It imports nothing that only training does.
+    trained_on_ : list of str or None
+        The start of each training file's SHA-256; None for a model of format 1.
+    """
+
+    study: ClassVar[str]
+    constraints: ClassVar[Mapping[str, Any]] = {}  # for each parameter, a Between or its choices
+    recorded: ClassVar[Sequence[str]] = ()  # the fitted attributes that are saved, as JSON
+    threadsafe: ClassVar[bool] = False  # whether several may be fitted side by side
+    resumable: ClassVar[bool] = False  # whether `fit` takes a `checkpoint` folder
+    random_state: int
+    classes_: np.ndarray
+    method_: Method
+    sound_: Any
+    bits_: int
+    trained_on_: list[str] | None
+    _exported: tuple[dict, dict[str, bytes]] | None
+
+    def outcomes(self, X: Sequence, **truth: Sequence) -> list[dict]:
+        """For each sample, what an evaluation keeps of its prediction, in JSON's types."""
+        raise NotImplementedError
+
+    def save(self, folder: str | Path) -> None:
+        """Write the folder that `fruitlib.load_model` and ``fruitlib predict`` read.
+
+        Parameters
+        ----------
+        folder : path
+            A new or empty folder, or that of an earlier model.
+        """
+        save_models(folder, [self])
+
+    def _start_fit(self, X: Any) -> list:
+        """Check the parameters and X, and forget any earlier fit."""
+        for name, allowed in {"random_state": Between(0, 2**32 - 1), **self.constraints}.items():
+            if (value := getattr(self, name)) not in allowed:
+                wanted = (
+                    allowed if isinstance(allowed, Between) else " or ".join(map(repr, allowed))
+                )
+                raise UsageError(f"{name} must be {wanted}, not {describe(value)}.")
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._exported, self.sound_, self.bits_ = None, None, 0
+        X = self._as_samples(X)
+        self.bits_ = self._bits(X)
+        X = self._as_samples(X)
+        self.trained_on_ = sorted({self._digest(sample)[:DIGITS] for sample in X})
+        return X
+
+    def _as_samples(self, X: Any) -> list:
+        return as_photos(X, self.bits_)
+
+    def _digest(self, sample: Any) -> str:
+        return content_digest(sample)
+
+    def _bits(self, X: list) -> int:
+        """The one scale of the deep files among some photos."""
+        files = [photo for photo in X if not isinstance(photo, Pixels)]
+        return max((photo.bits for photo in files), default=0) or max(DEPTHS(files), default=0)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "method_")
+
+    def _export(self) -> tuple[dict, dict[str, bytes]]:
+        """Its entry in a manifest, and its files. Exporting is slow, so it is done once."""
+        check_is_fitted(self)
+        if self._exported is None:
+            ours: Any = next(c for c in type(self).__mro__ if c.__module__.startswith("fruitlib."))
+            with TemporaryDirectory() as folder:
+                entry = {
+                    "estimator": ours.__name__,
+                    "params": {name: getattr(self, name) for name in ours._get_param_names()},
+                    "fitted": {name: getattr(self, name) for name in self.recorded},
+                    "settings": self.method_.save(Path(folder)),
+                }
+                self._exported = entry, {f.name: f.read_bytes() for f in Path(folder).iterdir()}
+        return self._exported
+
+    def __getstate__(self) -> dict:
+        """A network cannot be pickled, but its export can."""
+        if not hasattr(self, "method_"):
+            return dict(vars(self))
+        self._export()
+        return vars(self) | {"method_": self.method_.name}
+
+    def __setstate__(self, state: dict) -> None:
+        self.__dict__.update(state)
+        if "method_" in state:
+            with TemporaryDirectory() as folder:
+                _write(Path(folder), {state["method_"]: self})
+                self.method_ = open_model(folder).method
+
+
+def _depth(photo: Any) -> int:
+    return decode(photo, 1)[2]
+
+
+DEPTHS = FeatureCache(_depth, 2**17)
+
+
+class FruitClassifier(ClassifierMixin, Estimator):
+    """A method that gives each photo or scan one class. A subclass has `_fit` and `_scores`."""
+
+    validation_folds: ClassVar[int] = 3  # of three, if `fit` sets no `validation_score_`
+    sound: str | None
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from labelled samples.
+
+        Parameters
+        ----------
+        X : sequence of paths or of arrays
+            The samples.
+        y : sequence of str
+            Each one's class.
+        groups : sequence, optional
+            Each one's fruit. Settings are then chosen on folds that keep a fruit together.
+
+        Returns
+        -------
+        self
+        """
+        self.method_ = self._fit(*self._labelled(X, y, groups))
+        return self
+
+    def _labelled(self, X: Any, y: Any, groups: Any) -> tuple[list, np.ndarray, np.ndarray]:
+        """The checked samples, with their classes and groups as numbers."""
+        X = self._start_fit(X)
+        names = as_list(y, "y", "class names", len(X))
+        labels = np.array(names)
+        missing = pd.isna(np.array(names, object)).any()
+        if missing or labels.ndim > 1 or type_of_target(labels) not in ("binary", "multiclass"):
+            raise InputError(f"y must hold one class name for each sample, not {describe(y)}.")
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"y must hold two or more classes, not only '{self.classes_[0]}'.")
+        self.sound_ = sound_class(list(map(str, self.classes_)), str(self.sound or ""))
+        fruit = range(len(X)) if groups is None else as_list(groups, "groups", "names", len(X))
+        return X, numbers.ravel(), np.unique(np.array(fruit, str), return_inverse=True)[1]
+
+    def _is_sound(self, y: np.ndarray) -> np.ndarray:
+        return self.classes_.astype(str)[y] == self.sound_
+
+    def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Method:
+        raise NotImplementedError
+
+    def _scores(self, X: list) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Score every class. The scores rank decisions, and are not calibrated.
+
+        Parameters
+        ----------
+        X : sequence of paths or of arrays
+
+        Returns
+        -------
+        ndarray, (samples, classes)
+            In the order of `classes_`. Each row adds up to 1.
+        """
+        check_is_fitted(self)
+        scores = np.array(self._scores(self._as_samples(X)), float)
+        return scores / scores.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each sample the class with the highest score.
+
+        Parameters
+        ----------
+        X : sequence of paths or of arrays
+
+        Returns
+        -------
+        ndarray, (samples,)
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def outcomes(self, X: Sequence, **truth: Sequence) -> list[dict]:
+        """The `predicted` class of each sample, and its `scores` by class."""
+        return [self._outcome(scores) for scores in self.predict_proba(X)]
+
+    def _outcome(self, scores: np.ndarray) -> dict:
+        by_class = dict(zip(map(str, self.classes_), scores.tolist(), strict=True))
+        return {"predicted": max(by_class, key=by_class.__getitem__), "scores": by_class}
+
+
+def save_models(folder: str | Path, models: Sequence[Estimator]) -> None:
+    """Write methods that learnt from the same data into one model folder, the best first."""
+    for model in models:
+        check_is_fitted(model)
+    by_name = {model.method_.name: model for model in models}
+    if len(by_name) < len(models):
+        raise UsageError("A folder holds only one model of each method. Save them apart.")
+    _write(Path(folder).expanduser(), by_name)
+
+
+def _write(folder: Path, models: Mapping[str, Estimator]) -> None:
+    exports = {name: model._export() for name, model in models.items()}
+    name, best = next(iter(models.items()))
+    manifest = {
+        "format": MODEL_FORMAT,
+        "study": best.study,
+        "classes": best.classes_,
+        "sound": best.sound_,
+        "bits": best.bits_,
+        "best": name,
+        "methods": {name: entry for name, (entry, _) in exports.items()},
+        "trained_on": best.trained_on_,
+    }
+    files = {name: content for _, files in exports.values() for name, content in files.items()}
+    write_model(folder, manifest, files)
+
+
+def load_model(folder: str | Path, method: str | None = None) -> Estimator:
+    """Open a saved model as a fitted estimator. It runs on ONNX Runtime, and no code in it runs.
+
+    Parameters
+    ----------
+    folder : path
+        What ``fruitlib run`` or an estimator's `save` wrote.
+    method : str, optional
+        One of a run's methods; by default, the best on validation data.
+
+    Returns
+    -------
+    estimator
+        Such as `fruitlib.walnut.Classifier`, with the settings that it was trained with.
+    """
+    model = open_model(folder, method)
+    name, manifest = model.method.name, model.manifest
+    entry = manifest["methods"][name]
+    kind = getattr(model.study.module("estimators"), str(entry.get("estimator")), None)
+    if not (isinstance(kind, type) and issubclass(kind, Estimator)):
+        raise InputError(f"{folder}: made by a newer fruitlib. Upgrade to open it.")
+    params = {
+        key: tuple(value) if isinstance(value, list) else value  # JSON has no tuples
+        for key, value in entry.get("params", {}).items()
+        if key in kind._get_param_names()
+    }
+    estimator = kind(**params)
+    for key in kind.recorded:
+        setattr(estimator, key, entry.get("fitted", {}).get(key))
+    estimator.classes_, estimator.sound_ = np.array(manifest["classes"]), model.sound
+    estimator.bits_, estimator.trained_on_ = model.bits, manifest["trained_on"]
+    files = [*model.folder.glob(f"{name}.*"), *model.folder.glob(f"{name}-*")]
+    estimator._exported = entry, {file.name: file.read_bytes() for file in files}
+    estimator.method_ = model.method
+    return estimator

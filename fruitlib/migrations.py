@@ -1,0 +1,24 @@
+"""Bringing the manifest of an earlier model folder up to date. Its other files stay as they are."""
+
+# Raise this, and migrate, when the files change or a method's features change their meaning.
+MODEL_FORMAT = 2
+# Format 1 knew a method only by its name. The rest were the default `Classifier` or `Detector`.
+FORMAT_1_METHODS = {
+    "paper": ("Paper", {}),
+    "fast": ("", {"backbone": "mobilenet"}),
+    "four_bands": ("", {"n_bands": 4}),
+    "spectrum": ("", {"features": "spectrum"}),
+    **{model: ("Paper", {"model": model}) for model in ("svm", "knn", "resnet")},
+}
+
+
+def migrate(manifest: dict, detects: bool) -> dict:
+    """A manifest in the MODEL_FORMAT, from one in that or an earlier format."""
+    if manifest["format"] == 1:
+        methods = {}
+        for name, settings in manifest["methods"].items():
+            prefix, params = FORMAT_1_METHODS.get(name, ("", {}))
+            estimator = prefix + ("Detector" if detects else "Classifier")
+            methods[name] = {"estimator": estimator, "params": params, "settings": settings}
+        manifest = {"bits": 0, **manifest, "format": 2, "methods": methods, "trained_on": None}
+    return manifest

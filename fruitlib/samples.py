@@ -1,0 +1,82 @@
+"""A data set in the form that a study's estimators take."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from fruitlib.data.dataset import Dataset
+from fruitlib.data.images import read_shrunk
+from fruitlib.data.names import canonical, format_names
+from fruitlib.data.splits import Split, evaluation_folds
+from fruitlib.errors import InputError
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What a study's methods learn from: photos, or the fruit cut out of scans.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each sample, with the columns of a Dataset's table.
+    X, y : list
+        Each sample as `fit` takes it.
+    extras : dict of lists
+        The further arguments of `fit` that have a value for each sample, such as its outlines.
+    notes : list of str
+        What was mended or left out.
+    """
+
+    data: Dataset
+    table: pd.DataFrame
+    X: list
+    y: list
+    extras: Mapping[str, list] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, data: Dataset, attempts: Sequence = ()) -> "Samples":
+        """A data set's labelled photos, but for those whose `attempts` found no fruit."""
+        failed = [isinstance(found, InputError) for found in attempts]
+        if failed and all(failed):
+            raise attempts[0]
+        empty, notes = data.table.index[np.flatnonzero(failed)], list(data.notes)
+        if len(empty):
+            names = format_names(data.table.name[empty])
+            notes.append(f"{len(empty)} left out because no fruit was found: {names}.")
+        table = data.table.drop(empty).reset_index(drop=True)
+        return cls(data, table, list(table.photo), list(table.label), notes=notes)
+
+    @property
+    def titles(self) -> pd.Series:
+        """What a report calls each sample."""
+        return self.table.get("title", self.table.name)
+
+    def picture(self, row: int) -> np.ndarray:
+        """A sample as RGB uint8. Whatever is not a photo has a `picture` of its own."""
+        sample = self.X[row]
+        return sample.picture() if hasattr(sample, "picture") else read_shrunk(sample, 480)
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted(set(self.table.label))
+
+    def spelt_as(self, classes: Iterable) -> "Samples":
+        """The same samples, with each label spelt as that of some `classes` which it matches."""
+        spelling = {canonical(str(name)): str(name) for name in classes}
+        labels = [spelling.get(canonical(label), label) for label in self.table.label]
+        return replace(self, table=self.table.assign(label=labels), y=labels)
+
+    def take(self, rows: Iterable[int]) -> tuple[list, list, dict[str, list]]:
+        """The X, y and extras of some rows."""
+        extras = {name: [values[row] for row in rows] for name, values in self.extras.items()}
+        return [self.X[row] for row in rows], [self.y[row] for row in rows], extras
+
+    def splits(self, folds: int, seed: int) -> list[Split]:
+        """The data's own split or folds, else up to `folds` new ones that keep groups whole."""
+        files = self.table.drop_duplicates("name")  # a scan's fruit share its light
+        tested = [files.name.iloc[test] for _, test in evaluation_folds(files, folds, seed)]
+        masks = [self.table.name.isin(names) for names in tested]
+        return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
