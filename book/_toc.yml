@@ -29,6 +29,7 @@ parts:
       - file: own-data
       - file: own-boxes
       - file: own-scans
+      - file: python
       - file: publishing
       - file: speed
   - caption: Reference

@@ -45,7 +45,8 @@ def require_kind(data: Dataset, cubes: bool, boxes: bool) -> None:
     def kind(cubes: bool, boxes: bool) -> str:
         return "ENVI scans" if cubes else "photos with boxes" if boxes else "photos with classes"
 
-    expected, came = kind(cubes, boxes), kind(data.cubes, bool(data.box_classes))
+    boxed = bool(data.box_classes) and (boxes or data.origin != "simulated")  # those have both
+    expected, came = kind(cubes, boxes), kind(data.cubes, boxed)
     if expected != came:
         raise InputError(
             f"Expected {expected}, but {data.name} was loaded as {came}. "

@@ -357,7 +357,13 @@ def test_the_manuals_walnut_example_and_its_python(photos, tmp_path, manual, cap
     shutil.copytree(photos / CRACK, tmp_path / "new-nuts")
     manual("walnut", tmp_path)
     assert {row["label"] for row in grades(tmp_path / "grades.csv")} == {"'" + CRACK}
-    chapter = (SOURCES / "book/own-data.md").read_text(encoding="utf-8")
+    shutil.copytree(photos, tmp_path / "tuesday", ignore=shutil.ignore_patterns("[0-3].jpg"))
+    for name in [*(tmp_path / "nuts").glob("*/[4-7].jpg"), *tmp_path.glob("*/good/blank.jpg")]:
+        name.unlink()
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (SOURCES / "book/python.md").read_text("utf-8"))
+    assert len(blocks[0].splitlines()) < 20
     with chdir(tmp_path):
-        exec(chapter.split("```python")[1].split("```")[0], {})
-    assert f"7.jpg {CRACK} " in capsys.readouterr().out
+        exec("".join(blocks), {})
+    said = capsys.readouterr().out
+    assert "balanced accuracy of 1.00" in said
+    assert f"7.jpg {CRACK} " in said
