@@ -13,12 +13,13 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from fruitlib.data.dataset import sound_class
-from fruitlib.data.images import Pixels, decode
+from fruitlib.data.images import Pixels, read_depth
 from fruitlib.errors import InputError, UsageError
 from fruitlib.features import FeatureCache, content_digest
 from fruitlib.inputs import as_list, as_photos, describe
 from fruitlib.migrations import MODEL_FORMAT
 from fruitlib.model import Method, open_model, write_model
+from fruitlib.parallel import read_each
 
 DIGITS = 16  # of a training file's digest that a model keeps
 
@@ -141,15 +142,11 @@ class Estimator(BaseEstimator):
                 self.method_ = open_model(folder).method
 
 
-def _depth(photo: Any) -> int:
-    return decode(photo, 1)[2]
-
-
-DEPTHS = FeatureCache(_depth, 2**17)
+DEPTHS = FeatureCache(read_depth, 2**17)
 
 
 class FruitClassifier(ClassifierMixin, Estimator):
-    """A method that gives each photo or scan one class. A subclass has `_fit` and `_scores`."""
+    """A method that gives each photo or scan one class. A subclass has `_fit`."""
 
     validation_folds: ClassVar[int] = 3  # of three, if `fit` sets no `validation_score_`
     sound: str | None
@@ -195,7 +192,7 @@ class FruitClassifier(ClassifierMixin, Estimator):
         raise NotImplementedError
 
     def _scores(self, X: list) -> np.ndarray:
-        raise NotImplementedError
+        return np.vstack([found.scores for found in read_each(self.method_.examine, X, "")])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Score every class. The scores rank decisions, and are not calibrated.

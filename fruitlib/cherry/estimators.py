@@ -16,7 +16,6 @@ from fruitlib.data.splits import inner_folds
 from fruitlib.errors import UsageError
 from fruitlib.estimator import Between, FruitClassifier
 from fruitlib.features import FeatureCache
-from fruitlib.parallel import read_each
 
 ZOOMS = (0.9, 0.9, 0.9, 0.9, 0.7, 0.7)
 ALPHAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1)
@@ -130,7 +129,7 @@ class Classifier(FruitClassifier):
         grader = self.method_
         if isinstance(grader.run, FrozenBackbone):
             return grader.grade(np.array(EMBEDDINGS(X, grader.run, grader.zooms)))
-        return grader.grade(np.array(read_each(grader.embed, X, scheduler="")))
+        return super()._scores(X)
 
 
 class PaperClassifier(FruitClassifier):

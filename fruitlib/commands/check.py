@@ -23,11 +23,7 @@ class Checked:
     counts: pd.DataFrame
     fits: dict[str, list[str]]
     refuses: dict[str, str]
-
-    @property
-    def suggested(self) -> str:
-        """The study to try first: of those that fit, one that detects, else the last listed."""
-        return max(reversed(self.fits), key=lambda name: STUDIES[name].detects)
+    suggested: str  # the study to try first
 
     def _repr_html_(self) -> str:
         from fruitlib.commands.sheets import sheet
@@ -116,9 +112,9 @@ def check(data: str | Path | Dataset | list) -> Checked:
         raise InputError("\n".join(dict.fromkeys(refuses.values())))
 
     def telling(name: str) -> tuple:
-        """Boxed photos stand in folders that are no classes."""
+        """Boxed photos stand in folders that are no classes. Pretrained studies need least."""
         own = readings[name].given
-        return name in fits, any(own.outlines), any(own.boxes)
+        return name in fits, any(own.outlines), any(own.boxes), bool(STUDIES[name].weights)
 
     main = max(readings, key=telling)
     if not scans:
@@ -126,7 +122,7 @@ def check(data: str | Path | Dataset | list) -> Checked:
     for name in fits:  # each study reads the files in its own way
         fits[name] += [note for note in readings[name].notes if note not in readings[main].notes]
     counts = _counts(readings[main])
-    return Checked(readings[main], counts, fits, refuses)
+    return Checked(readings[main], counts, fits, refuses, main)
 
 
 def _counts(data: Dataset) -> pd.DataFrame:

@@ -115,6 +115,8 @@ def predict(args: argparse.Namespace) -> None:
     print(f"Wrote {rows} row(s) to {args.out}")
     if failed:
         raise InputError(f"{failed} of {rows} could not be graded. See the column 'error'.")
+    if not args.by_folder:
+        print("Next: correct any wrong labels in it, and give it to `fruitlib run` as more --data")
 
 
 def parser() -> argparse.ArgumentParser:

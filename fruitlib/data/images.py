@@ -125,6 +125,14 @@ def decode(
     return pixels, (width, height), bits
 
 
+def read_depth(path: File) -> int:
+    """The bits that a deep file holds, or 0. For most files, the header tells."""
+    with suppress(*DAMAGE), closing(open_photo(Path(path))) as image:
+        if image.format != "TIFF" and not is_deep(image):
+            return 0
+    return decode(path)[2]
+
+
 def _decode_stored(path: File, side: int, longer: bool) -> Stored:
     file = Path(path)
     if photo_format(file) == "TIFF":
