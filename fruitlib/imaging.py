@@ -61,7 +61,7 @@ def mark(
 
 def drawable(classes: Sequence[str]) -> list[str]:
     """Names for `label_boxes`, whose font has Latin letters only."""
-    return [own if max(own, default="") < "ƀ" else f"class {n}" for n, own in enumerate(classes)]
+    return [name if max(name, default="") < "ƀ" else f"class {n}" for n, name in enumerate(classes)]
 
 
 def label_boxes(

@@ -65,9 +65,11 @@ class Output:
             raise InputError(f"{obstacle} It stays, and the new result is at {spare}")
 
         self._set_aside([name for name in names if self.hashes.get(name) == []])
-        present = {name: own for name, own in self.hashes.items() if lexists(self.path / name)}
-        unknown = {name: own for name, own in present.items() if not own}
-        either = {name: present.get(name, []) + own for name, own in new.items()}
+        present = {
+            name: hashes for name, hashes in self.hashes.items() if lexists(self.path / name)
+        }
+        unknown = {name: hashes for name, hashes in present.items() if not hashes}
+        either = {name: present.get(name, []) + hashes for name, hashes in new.items()}
         write_json(self.record, present | either)  # so that a kill from here on can be resumed
 
         if draft.is_dir():

@@ -35,7 +35,7 @@ class Checked:
         """All that was found, but for the counts."""
         given, table = self.data.given, self.data.table
         kind = "scans" if self.data.cubes else "photos"
-        parts = [own for own in ("group", "split", "fold") if any(given[own])]
+        parts = [column for column in ("group", "split", "fold") if any(given[column])]
         told = f" Given: {', '.join(parts)}." if parts else ""
         lines = [f"Found {len(given):,} {kind}. Layout: {self.data.layout}.{told}"]
         if any(table.outlines):
@@ -53,7 +53,7 @@ class Checked:
         for name, notes in self.fits.items():
             lines += [f"For {name}: {note}" for note in notes]
         for reason in dict.fromkeys(self.refuses.values()):
-            studies = [name for name, own in self.refuses.items() if own == reason]
+            studies = [name for name, refusal in self.refuses.items() if refusal == reason]
             lines.append(f"Not for {' or '.join(studies)}: {reason}")
         return [*lines, f"Studies that fit: {', '.join(self.fits) or 'none'}."]
 
@@ -113,8 +113,8 @@ def check(data: str | Path | Dataset | list) -> Checked:
 
     def telling(name: str) -> tuple:
         """Boxed photos stand in folders that are no classes. Pretrained studies need least."""
-        own = readings[name].given
-        return name in fits, any(own.outlines), any(own.boxes), bool(STUDIES[name].weights)
+        given = readings[name].given
+        return name in fits, any(given.outlines), any(given.boxes), bool(STUDIES[name].weights)
 
     main = max(readings, key=telling)
     if not scans:

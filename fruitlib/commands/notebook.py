@@ -3,7 +3,7 @@
 import pickle
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
@@ -29,18 +29,21 @@ NOTEBOOKS = SOURCES / "notebooks"
 HANDOVER = "handover"  # the tag of a cell that is executed, and then removed
 
 
+def tagged(cells: Sequence[NotebookNode], tag: str) -> int:
+    """The place of the first cell with a tag."""
+    return next(n for n, cell in enumerate(cells) if tag in cell.metadata.get("tags", []))
+
+
 def declared(script: Path) -> dict[str, Any]:
     """A notebook's parameters, with their defaults."""
     cells = jupytext.read(script).cells
-    return parameters.assignments(
-        next(cell.source for cell in cells if "parameters" in cell.metadata.get("tags", []))
-    )
+    return parameters.assignments(cells[tagged(cells, "parameters")].source)
 
 
 def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] = ()) -> str:
     """A hash of all that decides a notebook's outputs.
 
-    The other studies' code is no part of it, nor is the runner's, apart from this file.
+    The other studies' code is no part of it, nor is the commands', apart from this file.
     """
     part = script.parent.name
     unused = {"_sources", "commands", *(set(STUDIES) - {part} if part in STUDIES else ())}
@@ -127,7 +130,6 @@ def _handing_over(notebook: NotebookNode, dataset: Any, scheduler: str | None) -
             f"data = pickle.loads(pathlib.Path({str(file)!r}).read_bytes())\n"
             f"fruitlib.parallel.config['scheduler'] = {scheduler or ''!r}"
         )
-        tags = [cell.metadata.get("tags", []) for cell in notebook.cells]
-        place = 1 + next(number for number, own in enumerate(tags) if "parameters" in own)
+        place = 1 + tagged(notebook.cells, "parameters")
         notebook.cells.insert(place, new_code_cell(source, metadata={"tags": [HANDOVER]}))
         yield

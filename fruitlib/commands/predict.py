@@ -232,7 +232,7 @@ def picture(path: Source, found: Prediction, classes: Sequence[str]) -> np.ndarr
     photo, kinds = read_image(path), found.scores.argmax(axis=1).tolist()
     boxes = np.array([[0, 0, *photo.shape[1::-1]]]) if found.boxes is None else found.boxes
     names = drawable(classes)
-    texts = [f"{names[own.argmax()]} {own.max():.2f}" for own in found.scores]
+    texts = [f"{names[scores.argmax()]} {scores.max():.2f}" for scores in found.scores]
     return label_boxes(photo, boxes, kinds, texts)
 
 

@@ -9,6 +9,7 @@ from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from fruitlib.commands.notebook import tagged
 from fruitlib.report.html import document, embedded
 
 
@@ -29,10 +30,7 @@ class Results(dict):
 def experiment_report(notebook: NotebookNode, study: str, out: Path) -> str:
     """It opens with the cell tagged "banner", and goes on from the one tagged "answer"."""
     title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
-    tags = [cell.metadata.get("tags", []) for cell in cells]
-    banner, answer = (
-        next(n for n, own in enumerate(tags) if t in own) for t in ("banner", "answer")
-    )
+    banner, answer = tagged(cells, "banner"), tagged(cells, "answer")
     methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
     title = new_markdown_cell(
         f"# Report of the {study} study\n\nThis compares the method of a published paper on "

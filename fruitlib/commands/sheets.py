@@ -25,7 +25,7 @@ TITLE, SHOWN = "What the data holds", 100  # photos of each class on the contact
 def index_table(data: Dataset, folder: Path) -> bytes:
     """A CSV file of every row as it was found, whose paths start at `folder`."""
     table, kept = data.given.copy(), data.table.set_index("name")
-    copies = {name: own for name, own in kept.get("original", {}).items() if own}
+    copies = {name: original for name, original in kept.get("original", {}).items() if original}
     table["note"] = [f"the same picture as {copies[n]}" if n in copies else "" for n in table.name]
     reasons = table.path.map(Path).map(data.left_out)
     table["note"] = table.note.mask(reasons.notna(), "left out because " + reasons.astype(str))
@@ -47,17 +47,18 @@ def sheet(checked: Checked) -> str:
     parts = [f"<h1>{TITLE}: {escape(data.name)}</h1>", facts(checked.counts)]
     parts += [f"<p>{escape(line)}</p>" for line in checked.lines()]
     sections = {}
-    for label, own in table.groupby("label"):
-        shown = own.iloc[np.linspace(0, len(own) - 1, min(len(own), SHOWN)).round().astype(int)]
-        sections[f"{label or 'All'}: {len(shown)} of {len(own):,}"] = shown
+    for label, section in table.groupby("label"):
+        evenly = np.linspace(0, len(section) - 1, min(len(section), SHOWN))
+        shown = section.iloc[evenly.round().astype(int)]
+        sections[f"{label or 'All'}: {len(shown)} of {len(section):,}"] = shown
     copies = table[table.original != ""][: SHOWN // 2] if len(table) else table
     if len(copies):
         rows = data.given.drop_duplicates("name").set_index("name", drop=False)
         pairs = rows.loc[copies[["original", "name"]].to_numpy().ravel()]
         sections["Pairs that show one picture"] = pairs.assign(photo=pairs.path)
-    for title, own in sections.items():
-        pictures, width = _pictures(data, own), 240 if data.box_classes or data.cubes else 120
-        parts += [f"<h2>{escape(title)}</h2>", cards(pictures, list(own.name), width)]
+    for title, section in sections.items():
+        pictures, width = _pictures(data, section), 240 if data.box_classes or data.cubes else 120
+        parts += [f"<h2>{escape(title)}</h2>", cards(pictures, list(section.name), width)]
     return document(TITLE, "".join(parts))
 
 

@@ -64,7 +64,7 @@ def drop_conflicting(table: pd.DataFrame, boxes: pd.DataFrame, account: Account)
     """Leave out the copies of an image that has two different sets of boxes."""
     copies = table[table.digest.duplicated(keep=False)]
     drawn = boxes[boxes.name.isin(copies.name)].round(0).sort_values(list(boxes.columns))
-    versions = {name: str(own.to_numpy()[:, 1:].tolist()) for name, own in drawn.groupby("name")}
+    versions = {name: str(rows.to_numpy()[:, 1:].tolist()) for name, rows in drawn.groupby("name")}
     version = copies.name.map(lambda name: versions.get(name, ""))
     conflicting = copies[version.groupby(copies.digest).transform("nunique") > 1]
     account.leave_out(conflicting.path, "one image has two sets of boxes")

@@ -50,7 +50,7 @@ def find_cubes(folder: Path) -> Iterator[Path]:
     for parent, files in groupby(headers, lambda file: file.parent):
         # The neighbours of Specim's capture folder hold results and calibrations.
         above = [parent, *parent.parents[: len(parent.relative_to(folder).parts)]]
-        captures = [own / "capture" for own in above if (own / "capture").is_dir()]
+        captures = [parent / "capture" for parent in above if (parent / "capture").is_dir()]
         if all(map(parent.is_relative_to, captures)):
             references = _references(parent)
             yield from (file for file in files if file.absolute() not in references)
@@ -147,9 +147,9 @@ def white_dark_file(white: Path, dark: Path | None = None) -> Path | None:
     Failing that, ``DARKREF_x`` if it has the white's exposure, and the scan's `dark` has not.
     """
     references = _references(white.parent)
-    if (own := references.get(white.absolute())) is None or own.shade != "white":
+    if (reference := references.get(white.absolute())) is None or reference.shade != "white":
         return None
-    twins = {kind.shade: file for file, kind in references.items() if kind.rest == own.rest}
+    twins = {kind.shade: file for file, kind in references.items() if kind.rest == reference.rest}
     if "whitedark" in twins:
         return twins["whitedark"]
     if dark and _same_exposure(white, dark):

@@ -37,8 +37,8 @@ def exposure(text: str, bands: int) -> np.ndarray:
     exposures = np.full(bands, _number(text, f"{EXPOSURE}|tint1") or np.nan)
     # Specim's Fenix has two sensors, each with its own exposure and range of bands.
     for sensor, first, last in re.findall(r"^vimg(\d) *= *\{ *(\d+) *, *(\d+)", text, re.M):
-        if own := _number(text, f"tint{sensor}"):
-            exposures[int(first) - 1 : int(last)] = own
+        if exposure := _number(text, f"tint{sensor}"):
+            exposures[int(first) - 1 : int(last)] = exposure
     if _number(text, "shutter"):  # Resonon's amplifier, in decibels
         exposures *= 10 ** ((_number(text, "gain") or 0) / 20)
     is_radiance = re.search(r"^description *= *\{ *headwall[^}]*radiance", text, re.M)

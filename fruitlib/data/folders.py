@@ -15,6 +15,7 @@ TURNTABLE = 5  # numbered folders in every class, from which larger ones are fru
 WORD = re.compile(r"\D{3,}|[^\x00-\x7f\d]+")  # fruit go by numbers or letters
 UNSORTED = ("unsorted", "unlabelled", "unlabeled")
 GRADE = re.compile(r"(class|grade|cat(egory)?|stage|level)[ _-]?\w{1,3}")
+DAY = re.compile(r"day[ _-]?\d+")
 SESSION = re.compile(
     r"(mon|tues|wednes|thurs|fri|satur|sun)day|(batch|session|lot)[ _-]?\d+"
     r"|(19|20)\d\d[._-]?\d\d?[._-]?\d\d?|\d\d?[._-]\d\d?[._-](19|20)?\d\d"
@@ -98,7 +99,9 @@ def _refuse_days(table: pd.DataFrame, root: Path) -> None:
         return
     recurring = names.duplicated(keep=False)
     class_like = names.map(lambda name: bool(WORD.fullmatch(name) or GRADE.fullmatch(name)))
-    dated = all(map(SESSION.fullmatch, tops))
+    # Days of storage are classes, with many fruit below. A few bare numbers below are the classes.
+    few_numbers = names.nunique() < TURNTABLE and names.str.len().max() == 1
+    dated = all(SESSION.fullmatch(top) or (few_numbers and DAY.fullmatch(top)) for top in tops)
     sound_below = names.isin(SOUND_NAMES).any() and tops.isdisjoint(SOUND_NAMES)
     if sound_below or (recurring & (class_like | dated)).mean() >= 0.5:
         above, below = format_names(folders.label.unique(), 3), format_names(names.unique(), 4)

@@ -169,22 +169,23 @@ def _from_pillow(image: ImageFile, side: int, longer: bool) -> Stored:
 
 
 def _from_samples(path: File, samples: Samples, orientation: int) -> Stored:
-    own = 0
+    file_bits = 0
     if not samples.white and srgb_transform(samples.profile, samples.mode):
         samples.white = samples.opaque = 65535  # an editor's profile describes the whole range
     if not samples.white:
-        own = bits_used(samples.colour)
-        bits = getattr(path, "bits", 0) or own
-        if own > bits and np.mean(samples.colour >= 2**bits) > 0.05:  # a highlight may saturate
+        file_bits = bits_used(samples.colour)
+        bits = getattr(path, "bits", 0) or file_bits
+        # A brighter highlight may saturate.
+        if file_bits > bits and np.mean(samples.colour >= 2**bits) > 0.05:
             raise InputError(
-                f"{path}: holds {own}-bit values, but the model learnt from {bits}-bit ones. "
+                f"{path}: holds {file_bits}-bit values, but the model learnt from {bits}-bit ones. "
                 "Use the same camera settings, or train again."
             )
         samples.white = 2**bits - 1
     if samples.alpha is not None and not samples.opaque:
-        samples.opaque = 2 ** max(own, bits_used(samples.alpha)) - 1
+        samples.opaque = 2 ** max(file_bits, bits_used(samples.alpha)) - 1
     height, width = samples.colour.shape[:2]
-    return Stored(_in_strips(samples.srgb, height, width), (width, height), own, orientation)
+    return Stored(_in_strips(samples.srgb, height, width), (width, height), file_bits, orientation)
 
 
 def _in_strips(srgb: Callable[[slice], Image.Image], height: int, width: int) -> np.ndarray:

@@ -14,7 +14,7 @@ def with_boxes(table: pd.DataFrame, reader: Reader, account: Account) -> pd.Data
     missing = table.annotation.isna()
     shapes = table.annotation.map(lambda annotation: annotation.shapes if annotation else [])
     empty = ~missing & (shapes.map(len) == 0)
-    only_marked = ~missing & ~empty & ~shapes.map(lambda own: any(one.has_area for one in own))
+    only_marked = ~missing & ~empty & ~shapes.map(lambda drawn: any(one.has_area for one in drawn))
 
     # A folder without any labels holds a past run's plots, or photos that nobody has boxed yet.
     folder = table.path.str.replace(r"[^/\\]*$", "", regex=True)

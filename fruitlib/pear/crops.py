@@ -82,8 +82,8 @@ def gather(
     found, masked = zip(*read_each(cut, chain(tried, cubes)), strict=True)
     rows = [
         row | {"place": place}
-        for row, own in zip(scans.to_dict("records"), found, strict=True)
-        for place in range(len(own))
+        for row, scan_fruit in zip(scans.to_dict("records"), found, strict=True)
+        for place in range(len(scan_fruit))
     ]
     assert bands is not None
     return Crops(list(chain(*found)), pd.DataFrame(rows), bands, background, float(np.mean(masked)))

@@ -42,8 +42,8 @@ class Bands:
     def of(cls, scan: Corrected) -> "Bands":
         """A scan's usable bands, averaged in runs until there are at most MAX_BANDS."""
         clear = scan.usable & (scan.snr >= MIN_SNR)
-        own = np.sort(_positions(scan)[clear if clear.any() else scan.usable])
-        runs = np.array_split(own, min(len(own), MAX_BANDS))
+        positions = np.sort(_positions(scan)[clear if clear.any() else scan.usable])
+        runs = np.array_split(positions, min(len(positions), MAX_BANDS))
         return cls(tuple(float(run.mean()) for run in runs), scan.cube.wavelengths is not None)
 
     def mixing(self, scan: Corrected) -> np.ndarray:
@@ -52,10 +52,10 @@ class Bands:
             raise InputError(
                 f"{scan.cube}: it and the training scans must all have wavelengths, or none."
             )
-        own, centres = _positions(scan), np.array(self.centres)
-        usable = np.flatnonzero(scan.usable)[np.argsort(own[scan.usable])]
+        positions, centres = _positions(scan), np.array(self.centres)
+        usable = np.flatnonzero(scan.usable)[np.argsort(positions[scan.usable])]
         step = float(np.median(np.diff(centres))) if len(centres) > 1 else 1
-        low, high = own[usable[[0, -1]]]
+        low, high = positions[usable[[0, -1]]]
         short = low > centres[0] + step / 2 or high < centres[-1] - step / 2
         if short or (not self.in_nm and high > centres[-1] + step / 2):
             raise InputError(
@@ -63,16 +63,18 @@ class Bands:
                 f"from {centres[0]:.0f} to {centres[-1]:.0f}{' nm' * self.in_nm}. "
                 "Use scans of one range."
             )
-        gaps = np.abs(own[usable, None] - centres).min(axis=0)
+        gaps = np.abs(positions[usable, None] - centres).min(axis=0)
         if gaps.max() > max(step, np.ptp(centres) / 8):
             raise InputError(
                 f"{scan.cube}: it has no usable band near {centres[gaps.argmax()]:.0f}, which the "
                 "model needs. Train on such scans."
             )
         # Each band averages those of the scan that lie within it, or else interpolates.
-        within = np.abs(own[usable, None] - centres) < step / 2
-        between = np.array([np.interp(centres, own[usable], row) for row in np.eye(len(usable))])
-        weights = np.zeros((len(own), len(centres)), np.float32)
+        within = np.abs(positions[usable, None] - centres) < step / 2
+        between = np.array(
+            [np.interp(centres, positions[usable], row) for row in np.eye(len(usable))]
+        )
+        weights = np.zeros((len(positions), len(centres)), np.float32)
         weights[usable] = np.where(within.sum(axis=0) > 1, within, between)
         return weights / weights.sum(axis=0)
 
@@ -139,7 +141,7 @@ def _resize(image: np.ndarray) -> np.ndarray:
     how = cv2.INTER_AREA if min(image.shape[:2]) > SIDE else cv2.INTER_LINEAR
     bands = np.atleast_3d(image)
     fours = np.split(bands, range(4, bands.shape[2], 4), axis=2)  # OpenCV averages no more at once
-    resized = np.dstack([cv2.resize(own, (SIDE, SIDE), interpolation=how) for own in fours])
+    resized = np.dstack([cv2.resize(four, (SIDE, SIDE), interpolation=how) for four in fours])
     return resized.reshape(SIDE, SIDE, *image.shape[2:])
 
 

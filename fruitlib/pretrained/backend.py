@@ -60,7 +60,7 @@ def _join_hard_sigmoids(graph: onnx.GraphProto) -> None:
     """Keras writes clip(x + 3, 0, 6) / 6 as three passes over memory, where ONNX has one."""
     makers = {node.output[0]: node for node in graph.node}
     uses = Counter(name for node in graph.node for name in node.input)
-    fixed = {own.name: own for own in graph.initializer if np.prod(own.dims) == 1}
+    fixed = {tensor.name: tensor for tensor in graph.initializer if np.prod(tensor.dims) == 1}
 
     def operand(name: str, kind: str, *numbers: float) -> str:
         """What goes into the step that makes `name`, if that is a `kind` with these `numbers`."""

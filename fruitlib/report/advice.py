@@ -35,7 +35,7 @@ def doubted(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def show_doubts(found: Sequence[dict], tested: int, data: Dataset) -> dict:
     """Display the first of some doubtful labels, and return them as results."""
-    own = data.origin == "own"
+    listed = data.origin == "own"
     if not found:
         say(f"Nothing stands out among the {tested:,} labels tested. Some may still be wrong.")
     else:
@@ -47,8 +47,8 @@ def show_doubts(found: Sequence[dict], tested: int, data: Dataset) -> dict:
         )
         table(pd.DataFrame(found[:SHOWN]).set_index("file"))
     if len(found) > SHOWN:
-        say(f"These are the first {SHOWN}." + (" results.json lists them all." if own else ""))
-    return {"doubtful": found if own else len(found)}
+        say(f"These are the first {SHOWN}." + (" results.json lists them all." if listed else ""))
+    return {"doubtful": found if listed else len(found)}
 
 
 def unseen(model: Estimator, data: Dataset) -> tuple[Dataset, dict]:
@@ -79,12 +79,12 @@ def more_data(curves: Mapping[str, Curve], measure: str, unit: str) -> dict[str,
     The advice is about the first method.
     """
     points = {
-        name: [{"count": count, **Estimate.of(own)._asdict()} for count, own in curve.items()]
+        name: [{"count": count, **Estimate.of(draws)._asdict()} for count, draws in curve.items()]
         for name, curve in curves.items()
     }
     _, ax = plt.subplots(figsize=(8, 2.6))
-    for (name, own), style in zip(points.items(), ("o-", "s--", "D:"), strict=False):
-        line = pd.DataFrame(own)
+    for (name, curve_points), style in zip(points.items(), ("o-", "s--", "D:"), strict=False):
+        line = pd.DataFrame(curve_points)
         ax.plot(line["count"], line.value, style, markersize=4, label=name)
         ax.fill_between(line["count"], line.low, line.high, alpha=0.12)
     ax.set(xlabel=f"training {unit}", ylabel=measure, xlim=(0, None), ylim=(0, 1.03))

@@ -58,17 +58,25 @@ class Scan:
 
 
 def _pear(
-    own: np.random.Generator, today: np.random.Generator, stage: str, contrast: float, cell: tuple
+    pear_rng: np.random.Generator,
+    today: np.random.Generator,
+    stage: str,
+    contrast: float,
+    cell: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A pear's mask and bruise in its cell, and its pixels' reflectance.
 
-    `own` draws what makes it this pear, and `today` how it was laid on the tray.
+    `pear_rng` draws what makes it this pear, and `today` how it was laid on the tray.
     """
     y, x = ((np.arange(n, dtype=np.float32) - n / 2) / (0.39 * cell[1]) for n in cell)
     turn, (down, right) = today.normal(0, 0.15), today.normal(0, 0.03, 2)
     y, x = y[:, None] - down, x - right
     y, x = y * np.cos(turn) - x * np.sin(turn), y * np.sin(turn) + x * np.cos(turn)
-    size, length, neck = own.uniform(0.92, 1.04), own.uniform(1.12, 1.3), own.uniform(0.18, 0.34)
+    size, length, neck = (
+        pear_rng.uniform(0.92, 1.04),
+        pear_rng.uniform(1.12, 1.3),
+        pear_rng.uniform(0.18, 0.34),
+    )
     v = y / (size * length)
     u = x / (size * (1 - neck * ramp(-v, -0.3, 0.8)))  # narrower toward the stalk
     inside = u * u + v * v < 1
@@ -77,19 +85,21 @@ def _pear(
     points = np.stack([u, v, facing], axis=1).astype(np.float32)
 
     def amount(between: float, within: float, frequency: float = 3) -> np.ndarray:
-        return own.lognormal(0, between) * np.exp(
-            within * Noise.draw(own, frequency, 1, 12)(points)
+        return pear_rng.lognormal(0, between) * np.exp(
+            within * Noise.draw(pear_rng, frequency, 1, 12)(points)
         )
 
-    lenticels = ramp(Noise.draw(own, 45)(points), 1.5, 2.6)
-    russet = own.uniform(0.5, 3) * ramp(np.abs(v), 0.7, 1)
+    lenticels = ramp(Noise.draw(pear_rng, 45)(points), 1.5, 2.6)
+    russet = pear_rng.uniform(0.5, 3) * ramp(np.abs(v), 0.7, 1)
     carotenoids, chlorophyll, water = amount(0.15, 0.08), amount(0.3, 0.15), amount(0.05, 0.02)
     brown, scatter = amount(0.25, 0.2, 5) + russet + 1.5 * lenticels, amount(0.1, 0.03, 5)
 
-    across, along = own.normal(0, 0.14), own.normal(0.15, 0.14)
-    distance = np.hypot(u - across, (v - along) * length) / own.uniform(0.22, 0.36)
-    depth = ramp(-distance + 0.08 * Noise.draw(own, 9, 1, 12)(points), -1.25, -0.6)
-    wet, browned = contrast * own.lognormal(0, 0.2) * own.lognormal(0, 0.15, 2) * STAGES[stage]
+    across, along = pear_rng.normal(0, 0.14), pear_rng.normal(0.15, 0.14)
+    distance = np.hypot(u - across, (v - along) * length) / pear_rng.uniform(0.22, 0.36)
+    depth = ramp(-distance + 0.08 * Noise.draw(pear_rng, 9, 1, 12)(points), -1.25, -0.6)
+    wet, browned = (
+        contrast * pear_rng.lognormal(0, 0.2) * pear_rng.lognormal(0, 0.15, 2) * STAGES[stage]
+    )
     scatter, brown = scatter / (1 + 0.29 * wet * depth), brown + 0.6 * browned * depth
 
     amounts = np.stack([carotenoids, chlorophyll, water, brown, np.ones_like(brown)], axis=1)
@@ -99,7 +109,7 @@ def _pear(
     glints = [
         np.exp(-(u * u + (v - at) ** 2) / 0.004) for at in today.normal((-0.42, 0.5), 0.04, 2)
     ]
-    light, sheen = 0.35 + 0.65 * facing, 0.015 + own.uniform(0.3, 0.9) * np.sum(glints, axis=0)
+    light, sheen = 0.35 + 0.65 * facing, 0.015 + pear_rng.uniform(0.3, 0.9) * np.sum(glints, axis=0)
     bruise = np.zeros_like(inside)
     bruise[inside] = (depth > 0.5) & (wet > 0)
     return inside, bruise, body * light[:, None] + sheen[:, None]
@@ -137,8 +147,8 @@ def scan(
     true[:] = 0.03 + 0.01 * ramp(WAVELENGTHS, 700, 1000)
     numbers, bruises = np.zeros(size, np.uint8), np.zeros(size, bool)
     for place in range(pears):
-        own = np.random.default_rng([seed, tray, place, 3])
-        inside, bruise, spectra = _pear(own, today, stage, contrast, cell)
+        pear_rng = np.random.default_rng([seed, tray, place, 3])
+        inside, bruise, spectra = _pear(pear_rng, today, stage, contrast, cell)
         top, left = place // 2 * cell[0], place % 2 * cell[1]
         where = np.s_[top : top + cell[0], left : left + cell[1]]
         true[where][inside], numbers[where][inside], bruises[where] = spectra, place + 1, bruise

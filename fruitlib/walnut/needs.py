@@ -25,7 +25,7 @@ def validate(data: Dataset) -> list[str]:
     if not outline_kinds(table.annotation) or any(table.label):
         given_folds(table)
     photos = table.photo[:: 1 + (len(table) - 1) // TRIED]
-    found = sum(result is True for result in attempts(lambda own: bool(read_nut(own)), photos))
+    found = sum(result is True for result in attempts(lambda photo: bool(read_nut(photo)), photos))
     tried = f"{found} of {len(photos)} photos tried show one fruit clear of a plain background"
     if not found:
         raise InputError(f"Only {tried}. The cherry study takes any background.")

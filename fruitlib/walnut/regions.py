@@ -46,8 +46,8 @@ def region_features(found: Segmentation, regions: np.ndarray) -> np.ndarray:
 
     numbers = regions.ravel()[places]
     rows = []
-    for own in np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[1:-1]):
-        y, x = np.divmod(places[own], regions.shape[1])
+    for pixels in np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[1:-1]):
+        y, x = np.divmod(places[pixels], regions.shape[1])
         nine, (perimeter, length, width) = _shape(x, y)
         grey = found.luma[y, x]
         shares = np.bincount(grey) / len(grey)
@@ -57,7 +57,7 @@ def region_features(found: Segmentation, regions: np.ndarray) -> np.ndarray:
             *nine,
             100 * len(x) / nut["m00"], perimeter / percent, length / percent, width / percent,
             len(x) / (length * width),
-            grey.mean(), grey.std(), entropy, slope[own].mean(),
+            grey.mean(), grey.std(), entropy, slope[pixels].mean(),
             np.hypot(dx, dy), abs(dx * np.cos(tilt) + dy * np.sin(tilt)),
         ])  # fmt: skip
     return np.array(rows)

@@ -27,9 +27,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
 from fruitbook import quote
+from fruitbook.pear import paper
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
-from fruitlib.pear import paper
 from fruitlib.pear.bruise import whole_spectrum
 from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.inspector import describe

@@ -27,10 +27,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from fruitbook import quote
+from fruitbook.pear import paper
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.imaging import blur_within
-from fruitlib.pear import paper
 from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
 from fruitlib.pear.crops import Crops, gather, read_crops
 from fruitlib.pear.inspector import describe

@@ -160,6 +160,7 @@ def test_sound_class():
         "day0/good day0/bad day1/good day1/bad",
         "north/ripe north/green south/ripe south/green south/rotten",  # one lacks a class
         "monday/good tuesday/crack",
+        "day1/0 day1/1 day2/0 day2/1",
         "2026-05-04/A 2026-05-04/B 2026-05-05/A 2026-05-05/B",
         "farm1/grade1 farm1/grade2 farm2/grade1 farm2/grade2",
         "一月/裂纹 一月/黑斑 二月/裂纹",

@@ -67,7 +67,9 @@ def by_file(
     if not cubes:
         return files.assign(label="", shapes=shapes)
     labels = table[table.label != ""].groupby("path").label.agg(_commonest)
-    mixed = [own if len({canonical(one.label) for one in own}) > 1 else None for own in shapes]
+    mixed = [
+        fruit if len({canonical(one.label) for one in fruit}) > 1 else None for fruit in shapes
+    ]
     return files.assign(
         label=files.path.map(labels).fillna(""), shapes=pd.Series(mixed, files.index, object)
     )
