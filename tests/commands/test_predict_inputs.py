@@ -69,6 +69,7 @@ def test_a_model_keeps_its_scale_for_deep_files(learn, tmp_path):
 
     manifest = json.loads((model / "model.json").read_text())
     del manifest["bits"]  # such a model learnt from files that were each scaled by themselves
+    manifest |= {"format": 1, "methods": {"better": manifest["methods"]["better"]["settings"]}}
     (model / "model.json").write_text(json.dumps(manifest))
     assert next(predict(model, tmp_path / "in/dark")).label == "bright"
 
@@ -169,9 +170,9 @@ def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
             return (tmp_path / "ran").touch, ()
 
     (model / "better-grader.onnx").rename(model / "fast.onnx")
-    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), parallel=1, weights=1)
+    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), scale=1, weights=1)
     manifest = json.loads((model / "model.json").read_text())
-    manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"head": True}}}
+    manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"settings": {"head": True}}}}
     (model / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="damaged") as refusal:
         predict(model, tmp_path / "in")
