@@ -81,14 +81,17 @@ class Estimator(BaseEstimator):
         """
         save_models(folder, [self])
 
-    def _start_fit(self, X: Any) -> list:
-        """Check the parameters and X, and forget any earlier fit."""
+    def _check_params(self) -> None:
         for name, allowed in {"random_state": Between(0, 2**32 - 1), **self.constraints}.items():
             if (value := getattr(self, name)) not in allowed:
                 wanted = (
                     allowed if isinstance(allowed, Between) else " or ".join(map(repr, allowed))
                 )
                 raise UsageError(f"{name} must be {wanted}, not {describe(value)}.")
+
+    def _start_fit(self, X: Any) -> list:
+        """Check the parameters and X, and forget any earlier fit."""
+        self._check_params()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._exported, self.sound_, self.bits_ = None, None, 0

@@ -109,6 +109,8 @@ def cross_validate(
     With a `folder`, the models are saved there as soon as they are trained, and every finished
     fit is kept beside it, so that an interrupted call goes on where it was.
     """
+    for method in methods.values():  # not after the first has trained for an hour
+        method._check_params()
     checkpoints = Path(folder).with_name("checkpoints") if folder else None
     rows = splits[0][0] if len(splits) == 1 else np.arange(len(samples.X))
 
