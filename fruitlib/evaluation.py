@@ -83,18 +83,22 @@ class Comparison:
     ) -> dict[int, pd.DataFrame]:
         """A method's outcomes by the mean number of training samples.
 
-        It is trained again on some `shares` of each fold's fruit, and tested as before.
+        It is trained again on some `shares` of each fold's fruit, and tested as before. Samples
+        that are marked for `validation` all stay, and are not counted.
         """
         table, model, curve = self.samples.table, self.models[name], {}
+        held = np.flatnonzero(self.samples.extras.get("validation", []))
         for share in shares:
-            splits = [
-                (thinned(train, table.label, table.group, share, self.seed), test)
-                for train, test in self.splits
-            ]
+            splits = []
+            for train, test in self.splits:
+                rows = thinned(
+                    np.setdiff1d(train, held), table.label, table.group, share, self.seed
+                )
+                splits.append((np.union1d(rows, np.intersect1d(train, held)), test))
             folder = self.checkpoints and self.checkpoints / f"{name} at {share}"
             folds = _test_folds(model, self.samples, splits, None, folder)
-            curve[_mean_size(splits)] = _outcomes(folds, splits)
-        return curve | {_mean_size(self.splits): self.outcomes[name]}
+            curve[_mean_size(splits, held)] = _outcomes(folds, splits)
+        return curve | {_mean_size(self.splits, held): self.outcomes[name]}
 
 
 def cross_validate(
@@ -163,8 +167,9 @@ def _map(work: Callable, items: Iterable, threadsafe: bool) -> list:
     return Parallel(-1 if threadsafe else 1, prefer="threads")(map(delayed(work), items))
 
 
-def _fit(method: Estimator, samples: Samples, rows: np.ndarray, **options: Any) -> Any:
+def _fit(method: Estimator, samples: Samples, rows: np.ndarray, folder: Path | None = None) -> Any:
     X, y, extras = samples.take(rows)
+    options = {"checkpoint": folder / "training"} if folder and method.resumable else {}
     return clone(method).fit(X, y, groups=list(samples.table.group[rows]), **extras, **options)
 
 
@@ -192,8 +197,7 @@ def _train(
     if folder and (folder / "model.done").exists():
         return load_model(folder / "model"), read_json(folder / "model.done")
     start = perf_counter()
-    options = {"checkpoint": folder / "training"} if folder and method.resumable else {}
-    model = _fit(method, samples, rows, **options)
+    model = _fit(method, samples, rows, folder)
     facts = {"seconds": perf_counter() - start}
     facts["validation"] = _validation_score(model, samples, rows, seed)
     if folder:
@@ -216,7 +220,7 @@ def _test_folds(
         file, (train, rows) = folder and folder / f"fold {number}.json", splits[number]
         if file and file.exists():
             return read_json(file)
-        model = _fit(method, samples, train)
+        model = _fit(method, samples, train, folder)
         fold: dict[str, Any] = {"outcomes": _predict(model, samples, rows)}
         if seed is not None:
             fold["validation"] = _validation_score(model, samples, train, seed)
@@ -235,5 +239,5 @@ def _outcomes(folds: Sequence[dict], splits: Sequence[Split]) -> pd.DataFrame:
     return pd.concat(frames).sort_index()
 
 
-def _mean_size(splits: Sequence[Split]) -> int:
-    return round(np.mean([len(train) for train, _ in splits]))
+def _mean_size(splits: Sequence[Split], held: np.ndarray) -> int:
+    return round(np.mean([len(np.setdiff1d(train, held)) for train, _ in splits]))
