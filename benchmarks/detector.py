@@ -7,7 +7,6 @@ environment of its own, and name the file in ``PEER``:
 """
 
 import os
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,12 +14,10 @@ from timeit import repeat
 
 import numpy as np
 
-from fruitlib.blueberry import training
-from fruitlib.blueberry.light import Light
-from fruitlib.blueberry.photos import boxed_photos
+from fruitlib.blueberry import Detector
 from fruitlib.data import load
 from fruitlib.imaging import jpeg
-from fruitlib.model import open_model, open_onnx, save_model
+from fruitlib.model import open_model, open_onnx
 from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
 SIZE = 256  # what the study chooses for the public photos
@@ -32,19 +29,17 @@ def milliseconds(calls: list) -> float:
 
 def main(root: Path) -> None:
     data = load("simulated-blueberry", boxes=True)
-    photos = boxed_photos(data, data.rows("train"), 320)
-    *_, (_, trained) = training.train("better", partial(Light, 3), photos, SIZE, 300, seed=0)
-    trained = replace(trained, min_score=0.4)  # about what validation chooses
-    save_model(
-        root / "model", "blueberry", {"better": trained}, "better", list(data.box_classes), None
-    )
-    detector, rng = open_model(root).method, np.random.default_rng(99)
+    photos = data.table.iloc[data.rows("train", "val")]
+    model = Detector(SIZE, steps=300).fit(photos.path, data.boxes, photos.group)
+    model.save(root / "model")
+    trained, detector = model.method_, open_model(root).method
+    rng = np.random.default_rng(99)
 
     for side, conditions in {640: CONDITIONS, 3500: ["far"]}.items():
         paths = [root / f"{condition}.jpg" for condition in conditions]
         for path in paths:
             path.write_bytes(jpeg(photograph(path.stem, rng, side).image))
-            ours, keras = (own.examine(path).boxes[:3] for own in (detector, trained))
+            ours, keras = (finder.examine(path).boxes[:3] for finder in (detector, trained))
             assert np.allclose(ours, keras, atol=0.1), "the export differs"
         whole = milliseconds([partial(detector.examine, path) for path in paths])
         print(

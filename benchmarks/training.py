@@ -7,7 +7,6 @@ own, and name that environment's Python in ``PEER_PYTHON``. Without it, nothing 
 import os
 import shutil
 import subprocess
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -16,8 +15,7 @@ import numpy as np
 import yaml
 
 from fruitlib import report
-from fruitlib.blueberry import training
-from fruitlib.blueberry.light import Light
+from fruitlib.blueberry import Detector
 from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.data import Dataset, load
@@ -34,11 +32,11 @@ ultralytics.cfg.entrypoint()
 
 def ours(data: Dataset) -> tuple[float, list[Prediction]]:
     """The seconds of training, and the test photos' fruit, with boxes as shares of the photo."""
-    start, photos = perf_counter(), boxed_photos(data, data.rows("train"), SIZE * 5 // 4)
-    design = partial(Light, len(data.box_classes))
-    *_, (_, detector) = training.train("better", design, photos, SIZE, STEPS, 0, polish=STEPS // 6)
-    seconds, tested = perf_counter() - start, boxed_photos(data, data.rows("test"), SIZE * 5 // 4)
-    return seconds, [detector.detect(image, (1, 1)) for image, _ in tested]
+    photos, start = data.table.iloc[data.rows("train", "val")], perf_counter()
+    model = Detector(SIZE, STEPS).fit(photos.path, data, validation=photos.split == "val")
+    seconds = perf_counter() - start
+    tested = boxed_photos(data, data.rows("test"), SIZE * 5 // 4)
+    return seconds, [model.method_.unfiltered.detect(image, (1, 1)) for image, _ in tested]
 
 
 def theirs(data: Dataset, python: str, root: Path) -> tuple[float, list[Prediction]]:

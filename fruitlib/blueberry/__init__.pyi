@@ -1,3 +1,5 @@
+from .estimators import Detector, PaperDetector
 from .retinex import msrcr
+from .tables import photo_tables
 
-__all__ = ["msrcr"]
+__all__ = ["Detector", "PaperDetector", "msrcr", "photo_tables"]

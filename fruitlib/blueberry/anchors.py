@@ -1,6 +1,7 @@
 """YOLOv5's anchors, and which of them must find which fruit."""
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 STRIDES = (8, 16, 32)
 REACH = 4  # an anchor can grow or shrink its sides this many times
@@ -11,12 +12,10 @@ def fit_anchors(sides: np.ndarray) -> np.ndarray:
 
     They run from small to large, three for each of the STRIDES.
     """
-    points = np.log(sides[np.argsort(sides.prod(axis=1))])
-    means = points[np.linspace(0, len(points) - 1, 19).astype(int)[1::2]]
-    for _ in range(30):
-        nearest = np.linalg.norm(points[:, None] - means, axis=2).argmin(axis=1)
-        for number in np.unique(nearest):
-            means[number] = points[nearest == number].mean(axis=0)
+    points = np.log(sides[np.argsort(sides.prod(axis=1))], dtype=float)
+    means = points[np.linspace(0, len(points) - 1, 19).astype(int)[1::2]]  # no random start
+    if len(np.unique(points, axis=0)) >= len(means):
+        means = KMeans(len(means), init=means, max_iter=30, tol=0).fit(points).cluster_centers_
     return np.exp(means[np.argsort(means.sum(axis=1))]).reshape(3, 3, 2).astype("f4")
 
 
@@ -30,9 +29,9 @@ def slots(anchors: np.ndarray, size: int) -> np.ndarray:
     """Every anchor in every cell, in the order of the outputs: x, y, width, height and stride."""
     return np.array([
         [*centre, *anchor, stride]
-        for stride, own in zip(STRIDES, anchors, strict=True)
+        for stride, level in zip(STRIDES, anchors, strict=True)
         for centre in cell_centres(size, stride)
-        for anchor in own
+        for anchor in level
     ], "f4")  # fmt: skip
 
 
@@ -44,10 +43,11 @@ def assign(boxes: np.ndarray, anchors: np.ndarray, size: int) -> np.ndarray:
     """
     centres, sides = (boxes[:, :2] + boxes[:, 2:4]) / 2, boxes[:, 2:4] - boxes[:, :2]
     owners = []
-    for stride, own in zip(STRIDES, anchors, strict=True):
+    for stride, level in zip(STRIDES, anchors, strict=True):
         grid = size // stride
-        owner = np.full((grid, grid, len(own)), -1)
-        box, anchor = np.nonzero(np.abs(np.log(sides[:, None] / own)).max(axis=2) < np.log(REACH))
+        owner = np.full((grid, grid, len(level)), -1)
+        stretch = np.abs(np.log(sides[:, None] / level)).max(axis=2)
+        box, anchor = np.nonzero(stretch < np.log(REACH))
         cell, within = np.divmod(centres[box] / stride, 1)
         toward = np.where(within < 0.5, -1, 1)
         for step in ([1, 0], [0, 1], [0, 0]):

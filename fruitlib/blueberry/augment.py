@@ -35,10 +35,8 @@ def move(photo: Boxed, matrix: np.ndarray, width: int, height: int) -> Boxed:
     by_centres = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])  # OpenCV's pixels
     image = cv2.warpAffine(photo.image, by_centres, (width, height), borderValue=GREY)
     low, high = photo.boxes[:, :2], photo.boxes[:, 2:4]
-    centres, radii = (
-        (low + high) / 2 @ linear.T + shift,
-        np.sqrt((high - low) ** 2 @ linear.T**2) / 2,
-    )
+    centres = (low + high) / 2 @ linear.T + shift
+    radii = np.sqrt((high - low) ** 2 @ linear.T**2) / 2
     low, high = (np.clip(centres + side * radii, 0, [width, height]) for side in (-1, 1))
     shown = (high - low).prod(axis=1) > 0.3 * 4 * radii.prod(axis=1)
     return Boxed(image, np.column_stack([low, high, photo.boxes[:, 4]])[shown].astype("f4"))
@@ -47,7 +45,8 @@ def move(photo: Boxed, matrix: np.ndarray, width: int, height: int) -> Boxed:
 def vary(photo: Boxed, size: int, rng: np.random.Generator, width: int, height: int) -> Boxed:
     """A random view, of `width` by `height`, of a photo whose longer side counts as `size`."""
     sides, frame = np.array(photo.image.shape[1::-1]), np.array([width, height])
-    scale, turn = size / sides.max() * np.exp(rng.uniform(-0.35, 0.35)), rng.uniform(-np.pi, np.pi)
+    scale = size / sides.max() * np.exp(rng.uniform(-0.35, 0.35))
+    turn = rng.uniform(-np.pi, np.pi)
     linear = scale * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     linear[:, 0] *= rng.choice([-1, 1])
     seen = frame / scale
@@ -67,9 +66,8 @@ def flip(photo: Boxed, size: int, rng: np.random.Generator, side: int) -> Boxed:
     sides = np.array(photo.image.shape[1::-1])
     scale = size / sides.max() * rng.uniform(1, 1.12)
     linear = scale * rng.permutation(np.diag(rng.choice([-1, 1], 2)))
-    middle = sides / 2 + np.maximum(sides - side / scale, 0) * rng.uniform(-0.6, 0.6, 2).clip(
-        -0.5, 0.5
-    )
+    slack = np.maximum(sides - side / scale, 0)
+    middle = sides / 2 + slack * rng.uniform(-0.6, 0.6, 2).clip(-0.5, 0.5)
     image, boxes = move(photo, np.column_stack([linear, side / 2 - linear @ middle]), side, side)
     return Boxed(cv2.convertScaleAbs(image, alpha=np.exp(rng.normal(0, 0.15))), boxes)
 
@@ -80,6 +78,6 @@ def mosaic(photos: Sequence[Boxed], size: int, rng: np.random.Generator, side: i
     x, y = rng.integers(side // 3, 2 * side // 3, 2)
     tiles = [(0, 0, x, y), (x, 0, side, y), (0, y, x, side), (x, y, side, side)]
     for photo, (x0, y0, x1, y1) in zip(photos, tiles, strict=True):
-        image[y0:y1, x0:x1], own = vary(photo, size, rng, x1 - x0, y1 - y0)
-        boxes.append(own + np.array([x0, y0, x0, y0, 0], np.float32))
+        image[y0:y1, x0:x1], tile_boxes = vary(photo, size, rng, x1 - x0, y1 - y0)
+        boxes.append(tile_boxes + np.array([x0, y0, x0, y0, 0], np.float32))
     return Boxed(image, np.concatenate(boxes))

@@ -1,7 +1,7 @@
 """A trained detector: from a photo to its fruit. Training and `predict` both come through here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ def keep(boxes: np.ndarray, scores: np.ndarray, by: str) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Detector:
+class Finder:
     """A network that `proposes` boxes with class scores, (1, n, 4 + classes), and their `filter`.
 
     `min_score` is the cut that balanced misses and false alarms on validation photos.
@@ -48,6 +48,11 @@ class Detector:
     filter: str
     min_score: float = FLOOR
     network: Any = None
+
+    @property
+    def unfiltered(self) -> "Finder":
+        """The same, but with every box down to the FLOOR, as mAP needs."""
+        return replace(self, min_score=FLOOR)
 
     def detect(self, image: np.ndarray, sides: tuple[int, int] | None = None) -> Prediction:
         """The fruit in an image, surest first, in its own pixels or in those of other `sides`."""
@@ -74,9 +79,9 @@ class Detector:
         return {"size": self.size, "filter": self.filter, "min_score": self.min_score}
 
 
-def load(folder: Path, method: str, settings: dict) -> Detector:
-    """The detector that `Detector.save` wrote."""
+def load(folder: Path, method: str, settings: dict) -> Finder:
+    """The detector that `Finder.save` wrote."""
     run, by = open_onnx(folder / f"{method}.onnx"), settings["filter"]
-    return Detector(
+    return Finder(
         method, lambda X: run(X)[0], int(settings["size"]), by, float(settings["min_score"])
     )

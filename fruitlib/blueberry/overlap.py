@@ -20,8 +20,8 @@ def iou(a: Any, b: Any, ops: Any = np) -> Any:
         ops.minimum(a[..., 2:4], b[..., 2:4]) - ops.maximum(a[..., :2], b[..., :2]), 0
     )
     shared = sides[..., 0] * sides[..., 1]
-    own = [(box[..., 2] - box[..., 0]) * (box[..., 3] - box[..., 1]) for box in (a, b)]
-    return shared / (own[0] + own[1] - shared + TINY)
+    areas = [(box[..., 2] - box[..., 0]) * (box[..., 3] - box[..., 1]) for box in (a, b)]
+    return shared / (areas[0] + areas[1] - shared + TINY)
 
 
 def mismatch(a: Any, b: Any, ops: Any = np) -> tuple[Any, Any, Any]:

@@ -1,40 +1,56 @@
-"""A data set's boxed photos, read into memory."""
+"""Boxed photos, read into memory."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from fruitlib.blueberry.augment import GREY, Boxed
-from fruitlib.data.boxes import CORNERS
+from fruitlib.blueberry.tables import IGNORED, as_arrays, photo_tables
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.images import read_shrunk
+from fruitlib.data.images import Source, decode
+from fruitlib.errors import InputError
+from fruitlib.imaging import shrink
 from fruitlib.parallel import read_each
 
-IGNORED = -1  # the class of a region that is neither fruit nor background
+Rows = Sequence[int] | np.ndarray
 
 
-def boxed_photos(data: Dataset, rows: Sequence[int] | np.ndarray, side: int) -> list[Boxed]:
+def read_boxed(photos: Sequence[Source], boxes: Sequence[np.ndarray], side: int) -> list[Boxed]:
+    """Photos and their `boxes` (n, 5), reduced to a longer side of `side`."""
+    return read_each(partial(_read, side=side), zip(photos, boxes, strict=True))
+
+
+def _read(job: tuple[Source, np.ndarray], side: int) -> Boxed:
+    photo, boxes = job
+    image, (width, height), _ = decode(photo, side, longer=True)
+    image = shrink(image, side)
+    shares = (boxes / [width, height, width, height, 1]).astype("f4")
+    shares[:, :4] = shares[:, :4].clip(0, 1)
+    if (shares[:, 2:4] <= shares[:, :2]).any():
+        raise InputError(f"{photo}: a box lies outside its {width}×{height} pixels.")
+    shares = np.unique(shares, axis=0)  # so that the order in the label file changes no result
+    return Boxed(image, shares * np.array([*image.shape[1::-1] * 2, 1], "f4"))
+
+
+def boxed_photos(data: Dataset, rows: Rows, side: int) -> list[Boxed]:
     """Some photos to learn from, reduced to a longer side of `side`, with their fruit's boxes."""
     return list(map(hide_ignored, scoring_photos(data, rows, side)))
 
 
-def scoring_photos(data: Dataset, rows: Sequence[int] | np.ndarray, side: int) -> list[Boxed]:
+def scoring_photos(data: Dataset, rows: Rows, side: int) -> list[Boxed]:
     """The same photos untouched. Regions to ignore stand among their boxes, as IGNORED."""
-    columns = [*CORNERS, "kind"]
-    fruit = data.boxes.assign(kind=data.boxes.label.map(data.box_classes.index))
-    found = pd.concat([fruit, data.ignored.assign(kind=IGNORED)])
-    by_photo = {name: boxes.to_numpy(float) for name, boxes in found.groupby("name")[columns]}
-    photos = data.table.iloc[rows]
-    images = read_each(partial(read_shrunk, side=side), photos.photo)
-    boxed = []
-    for photo, image in zip(photos.itertuples(), images, strict=True):
-        boxes = by_photo.get(photo.name, np.zeros((0, 5)))
-        shares = (boxes / [photo.width, photo.height, photo.width, photo.height, 1]).astype("f4")
-        shares = np.unique(shares, axis=0)  # so that the order in the label file changes no result
-        boxed.append(Boxed(image, shares * np.array([*image.shape[1::-1] * 2, 1], "f4")))
-    return boxed
+    tables = photo_tables(data)
+    boxes = as_arrays([tables[row] for row in rows], data.box_classes)
+    return read_boxed(list(data.table.photo.iloc[rows]), boxes, side)
+
+
+def examples(photos: Sequence[Source], boxes: Sequence[np.ndarray], rows: Rows) -> list[Boxed]:
+    """Up to forty of some `rows` that show fruit, to judge its size by."""
+    rows = [row for row in rows if (boxes[row][:, 4] != IGNORED).any()]
+    rows = rows[:: 1 + len(rows) // 40]
+    boxed = read_boxed([photos[row] for row in rows], [boxes[row] for row in rows], 352)
+    return list(map(hide_ignored, boxed))
 
 
 def hide_ignored(photo: Boxed) -> Boxed:
@@ -58,3 +74,8 @@ def fruit_sides(photos: Sequence[Boxed], size: int) -> np.ndarray:
 def input_size(photos: Sequence[Boxed]) -> int:
     """A side, from 256 to 768 pixels, at which a detector sees most fruit 26 pixels wide."""
     return 32 * int(np.clip(np.ceil(26 / np.median(fruit_sides(photos, 32))), 8, 24))
+
+
+def paper_size(size: int) -> int:
+    """Three quarters of a `size`, as a multiple of 32. YOLO-BLBE is slow to train."""
+    return 32 * round(size * 3 / 4 / 32)

@@ -1,13 +1,14 @@
 """Scoring detections. faster-coco-eval pairs them with the truth, and gives the mAP."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from faster_coco_eval import COCO, COCOeval_faster
 
-from fruitlib.blueberry.photos import IGNORED
+from fruitlib.blueberry.augment import Boxed
+from fruitlib.blueberry.tables import IGNORED
 from fruitlib.data.boxes import CORNERS
 from fruitlib.model import Prediction
 
@@ -57,27 +58,38 @@ class Scored:
         return float(found.score[f1.idxmax()]) if found.hit.any() else 0.5
 
 
-def score(findings: Sequence[Prediction], truths: Sequence[np.ndarray]) -> Scored:
-    """Score each photo's finding against its true boxes, (n, 5).
+def found_table(predictions: Sequence[Prediction]) -> pd.DataFrame:
+    """A row for each box: its `photo`'s position, its CORNERS, its best `kind` and that `score`."""
+    rows = [
+        (photo, *box, scores.argmax(), scores.max())
+        for photo, prediction in enumerate(predictions)
+        for box, scores in zip(np.asarray(prediction.boxes), prediction.scores, strict=True)
+    ]
+    found = pd.DataFrame(rows, columns=["photo", *CORNERS, "kind", "score"], dtype=float)
+    return found.astype({"photo": int, "kind": int})
+
+
+def score_photos(detect: Callable[[np.ndarray], Prediction], photos: Iterable[Boxed]) -> Scored:
+    """Score what a function finds in some photos."""
+    predictions, truths = zip(*((detect(image), boxes) for image, boxes in photos), strict=True)
+    return score(predictions, truths)
+
+
+def score(predictions: Sequence[Prediction], truths: Sequence[np.ndarray]) -> Scored:
+    """Score each photo's prediction against its true boxes, (n, 5).
 
     As with COCO's crowds, a box that hits no fruit is not counted if it lies mostly within a region
     of the class IGNORED.
     """
-    found = pd.DataFrame(
-        [
-            (photo, *box, scores.argmax(), scores.max())
-            for photo, finding in enumerate(findings)
-            for box, scores in zip(np.asarray(finding.boxes), finding.scores, strict=True)
-        ],
-        columns=["photo", *CORNERS, "kind", "score"], dtype=float,
-    ).astype({"photo": int, "kind": int})  # fmt: skip
+    found = found_table(predictions)
     true = pd.DataFrame(
         [(photo, *box) for photo, boxes in enumerate(truths) for box in boxes],
         columns=["photo", *CORNERS, "kind"], dtype=float,
     ).astype({"photo": int, "kind": int})  # fmt: skip
-    ignored, true = true[true.kind == IGNORED], true[true.kind != IGNORED].reset_index(drop=True)
+    ignored = true[true.kind == IGNORED]
+    true = true[true.kind != IGNORED].reset_index(drop=True)
     found["hit"], true["score"] = False, 0.0
-    if found.empty:
+    if found.empty or true.empty:
         return Scored(found, true, 0.0)
 
     def coco(boxes: pd.DataFrame) -> COCO:

@@ -3,21 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from fruitlib.blueberry import checkpoints
+from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.anchors import fit_anchors
 from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
-from fruitlib.blueberry.inspector import Detector
-from fruitlib.blueberry.light import Light
+from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.photos import fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
 from fruitlib.pretrained.backend import keras
 
 BATCH = 16
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
-Design = Callable[[int], Yolo | Light]  # from the side of its input to an untrained detector
-Batches = Iterator[list[Boxed]]
+Architecture = Yolo | AnchorFreeDetector
+Design = Callable[[int], Architecture]  # from the side of its input to an untrained detector
+Batch = Callable[[np.random.Generator, float], list[Boxed]]  # given the share of training done
 
 
 def yolo_for(
@@ -38,24 +41,21 @@ def window(photos: Sequence[Boxed], size: int, least: int) -> int:
     return min(32 * -(-size // 32), max(least, roomy))
 
 
-def varied(photos: Sequence[Boxed], size: int, side: int, steps: int, seed: int) -> Batches:
-    """Batches of mosaics, and toward the end of single views, which have no seams."""
-    rng = np.random.default_rng(seed)
-    for step in range(1, steps + 1):
-        fours = [
-            [photos[row] for row in rows] for rows in rng.integers(len(photos), size=(BATCH, 4))
-        ]
-        if step < 0.85 * steps:
-            yield [mosaic(four, size, rng, side) for four in fours]
-        else:
-            yield [vary(four[0], size, rng, side, side) for four in fours]
+def varied(
+    photos: Sequence[Boxed], size: int, side: int, rng: np.random.Generator, progress: float
+) -> list[Boxed]:
+    """A batch of mosaics, or toward the end of training of single views, which have no seams."""
+    fours = [[photos[row] for row in rows] for rows in rng.integers(len(photos), size=(BATCH, 4))]
+    if progress < 0.85:
+        return [mosaic(four, size, rng, side) for four in fours]
+    return [vary(four[0], size, rng, side, side) for four in fours]
 
 
-def flipped(photos: Sequence[Boxed], size: int, side: int, steps: int, seed: int) -> Batches:
-    """Batches of photos that are only flipped, so that their fruit is as it was boxed."""
-    rng = np.random.default_rng(seed)
-    for rows in rng.integers(len(photos), size=(steps, BATCH)):
-        yield [flip(photos[row], size, rng, side) for row in rows]
+def flipped(
+    photos: Sequence[Boxed], size: int, side: int, rng: np.random.Generator, progress: float
+) -> list[Boxed]:
+    """A batch of photos that are only flipped, so that their fruit is as it was boxed."""
+    return [flip(photos[row], size, rng, side) for row in rng.integers(len(photos), size=BATCH)]
 
 
 def adam(rate: float, steps: int) -> keras.Optimizer:
@@ -83,18 +83,42 @@ def graph_as_written() -> Iterator[None]:
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
-def fit(model: Yolo | Light, batches: Batches, steps: int, rate: float) -> Iterator[int]:
-    """Take a step on each batch, and yield its number."""
+def compile_model(model: Architecture, steps: int, rate: float) -> list[keras.Variable]:
+    """Give a model its optimiser, and return all the variables that training changes."""
     bold, gentle = adam(rate, steps), adam(rate / 6, steps)
-    borrowed = set(map(id, model.pretrained))  # large steps would undo what these already know
-    optimizer = keras.optimizers.MultiOptimizer(lambda own: gentle if id(own) in borrowed else bold)
-    model.network.compile(optimizer if borrowed else bold, model.loss, jit_compile=False)
-    for step, views in enumerate(batches, 1):
+    pretrained = set(map(id, model.pretrained))  # large steps would undo what these already know
+    both = keras.optimizers.MultiOptimizer(lambda v: gentle if id(v) in pretrained else bold)
+    optimizer = both if pretrained else bold
+    model.network.compile(optimizer, model.loss, jit_compile=False)
+    optimizer.build(model.network.trainable_variables)
+    return [*model.network.variables, *optimizer.variables]
+
+
+def fit(
+    model: Architecture,
+    batch: Batch,
+    steps: int,
+    rate: float,
+    seed: int,
+    stops: int = 1,
+    checkpoint: Path | None = None,
+) -> Iterator[int]:
+    """Train a model, and yield the step at each of its `stops`. It resumes at a `checkpoint`."""
+    variables = compile_model(model, steps, rate)
+    rng, done = np.random.default_rng(seed), 0
+    if checkpoint and checkpoint.exists():
+        done = checkpoints.restore(checkpoint, variables, rng)
+        yield done
+    for step in range(done + 1, steps + 1):
+        views = batch(rng, step / steps)
         images = np.array([view.image for view in views], np.float32)
         targets = np.array([model.targets(view.boxes) for view in views], np.float32)
-        with graph_as_written() if borrowed else nullcontext():
+        with graph_as_written() if model.pretrained else nullcontext():
             model.network.train_on_batch(images, targets)
-        yield step
+        if step in np.linspace(0, steps, stops + 1).round():
+            if checkpoint:
+                checkpoints.save(checkpoint, step, variables, rng)
+            yield step
 
 
 def train(
@@ -106,25 +130,31 @@ def train(
     seed: int,
     stops: int = 1,
     polish: int = 0,
-) -> Iterator[tuple[int, Detector]]:
+    checkpoint: Path | None = None,
+) -> Iterator[tuple[int, Finder]]:
     """Train a design. At each of its `stops`, yield the step and the detector for whole photos.
 
     With `polish`, the `steps` see the photos a quarter smaller, which is quicker. That many gentle
-    steps on flipped photos at the full size then follow.
+    steps on flipped photos at the full size then follow. The folder `checkpoint` keeps the state.
     """
-    keras.utils.set_random_seed(seed)
+    keras.utils.set_random_seed(int(seed))
     rough = size * 3 // 4 if polish else size
-    learner, whole = design(window(photos, rough, WINDOW)), design(size)
+    learner = design(window(photos, rough, WINDOW))
+    whole = design(size)
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
     network.jit_compile = False
-    detector = Detector(method, network.predict_on_batch, size, whole.filter, network=network)
-    for step in fit(learner, varied(photos, rough, learner.size, steps, seed), steps, learner.rate):
-        if step in np.linspace(0, steps, stops + 1).round():
-            whole.network.set_weights(learner.network.get_weights())
-            yield step, detector
+    finder = Finder(method, network.predict_on_batch, size, whole.filter, network=network)
+
+    batch = partial(varied, photos, rough, learner.size)
+    file = checkpoint and checkpoint / "training.npz"
+    for step in fit(learner, batch, steps, learner.rate, seed, stops, file):
+        whole.network.set_weights(learner.network.get_weights())
+        yield step, finder
     if polish:
         last = design(window(photos, size, 2 * WINDOW))
         last.network.set_weights(learner.network.get_weights())
-        list(fit(last, flipped(photos, size, last.size, polish, seed), polish, last.rate / 5))
-        whole.network.set_weights(last.network.get_weights())
-        yield steps + polish, detector
+        batch = partial(flipped, photos, size, last.size)
+        file = checkpoint and checkpoint / "polishing.npz"
+        for step in fit(last, batch, polish, last.rate / 5, seed, checkpoint=file):
+            whole.network.set_weights(last.network.get_weights())
+            yield steps + step, finder

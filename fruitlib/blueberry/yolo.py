@@ -93,11 +93,10 @@ def neck(levels: list[Any], changes: Changes, width: float) -> list[Any]:
 
 def heads(levels: list[Any], classes: int) -> Any:
     """A row for each slot: four numbers for its box, its belief in a fruit, and the classes."""
-    doubt, rows = np.tile([0, 0, 0, 0, -4, *[0] * classes], 3), []  # most slots find nothing
+    bias_prior = np.tile([0, 0, 0, 0, -4, *[0] * classes], 3)  # most slots find nothing
+    initializer, rows = keras.initializers.Constant(bias_prior), []
     for x in levels:
-        x = keras.layers.Conv2D(len(doubt), 1, bias_initializer=keras.initializers.Constant(doubt))(
-            x
-        )
+        x = keras.layers.Conv2D(len(bias_prior), 1, bias_initializer=initializer)(x)
         rows.append(keras.layers.Reshape((-1, 5 + classes))(x))
     return ops.concatenate(rows, 1)
 

@@ -89,7 +89,7 @@ def count(changes: yolo.Changes, classes: int = 3) -> tuple[int, int]:
 
 
 weights = {name: count(changes) for name, changes in VARIANTS.items()}
-megabytes = {name: 2 * sum(own) / 1e6 for name, own in weights.items()}
+megabytes = {name: 2 * sum(counts) / 1e6 for name, counts in weights.items()}
 
 # %% tags=["hide-input"]
 _, ax = plt.subplots(figsize=(8, 2.6))

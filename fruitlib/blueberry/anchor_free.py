@@ -1,4 +1,4 @@
-"""The better way: a pretrained MobileNetV3 under a light head that needs no anchors."""
+"""The better way: a pretrained MobileNetV3 under a small head that needs no anchors."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from fruitlib.pretrained.backend import keras
 ops, STRIDE, FILTERS = keras.ops, 8, 64
 
 
-class Light:
+class AnchorFreeDetector:
     """A detector for square images of `size`, in which each cell of one grid proposes one box."""
 
     rate, filter = 5e-3, "iou"
@@ -26,9 +26,10 @@ class Light:
         x = conv(conv(coarse, FILTERS, activation="relu"), FILTERS, 3, activation="relu")
         x = keras.layers.UpSampling2D()(x) + conv(fine, FILTERS, activation=None)
         x = conv(conv(x, FILTERS, 3, activation="relu"), FILTERS, 3, activation="relu")
-        doubt = keras.initializers.Constant([0, 0, 0, 0, *[-4] * classes])  # most cells are empty
+        # Most cells are empty, so every score starts low.
+        bias_prior = keras.initializers.Constant([0, 0, 0, 0, *[-4] * classes])
         x = keras.layers.Conv2D(
-            4 + classes, 3, padding="same", kernel_initializer="zeros", bias_initializer=doubt
+            4 + classes, 3, padding="same", kernel_initializer="zeros", bias_initializer=bias_prior
         )(x)
         self.network = keras.Model(image, keras.layers.Reshape((-1, 4 + classes))(x))
 
