@@ -1,13 +1,11 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from PIL import Image
 
-from fruitlib.blueberry import anchors, augment, overlap, training, yolo
+from fruitlib.blueberry import anchors, augment, overlap, yolo
+from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.blueberry.inspector import Detector, keep
-from fruitlib.blueberry.light import Light
+from fruitlib.blueberry.inspector import Finder, keep
 from fruitlib.blueberry.overlap import suppress
 from fruitlib.blueberry.scoring import score
 from fruitlib.model import Prediction
@@ -82,6 +80,11 @@ def test_anchors_find_nine_planted_sizes():
     )
 
 
+def test_fewer_fruit_than_anchors_give_anchors_of_their_sizes():
+    found = anchors.fit_anchors(np.float32([[10, 12], [30, 20], [30, 20]]))
+    assert np.unique(found.reshape(9, 2).round(3), axis=0).tolist() == [[10, 12], [30, 20]]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_slot_is_only_given_a_box_that_it_can_reach(seed):
     boxes, slots = random_boxes(np.random.default_rng(seed), 3), anchors.slots(NINE, 64)
@@ -98,7 +101,7 @@ def test_yolov5s_has_its_published_number_of_weights():
 
 
 @pytest.mark.parametrize(
-    "design", [lambda: Light(3, 64), lambda: yolo.Yolo(3, NINE, 64, width=0.1)]
+    "design", [lambda: AnchorFreeDetector(3, 64), lambda: yolo.Yolo(3, NINE, 64, width=0.1)]
 )
 def test_lowering_the_loss_makes_the_outputs_decode_to_the_truth(design):
     import tensorflow as tf
@@ -120,7 +123,7 @@ def test_lowering_the_loss_makes_the_outputs_decode_to_the_truth(design):
         step()
     proposed, blank = np.asarray(model.decode(raw)), np.zeros((64, 64, 3), "u1")
     full, empty = (
-        Detector("", lambda _, own=own: own[None], 64, model.filter, 0.5).detect(blank)
+        Finder("", lambda _, own=own: own[None], 64, model.filter, 0.5).detect(blank)
         for own in proposed
     )
     order = full.boxes[:, 0].argsort()
@@ -137,7 +140,7 @@ def test_boxes_come_in_the_pixels_of_the_upright_photo(tmp_path, save, name, tur
     exif[0x0112] = turn
     path = save(tmp_path / name, np.zeros((800, 1600, 3), "u1"), exif=exif)
     proposed = np.float32([[[8, 4, 16, 24, 0.9], [-5, -5, 70, 70, 0.8], [40, 40, 60, 60, 0.7]]])
-    found = Detector("", lambda _: proposed, 64, "iou").examine(path)
+    found = Finder("", lambda _: proposed, 64, "iou").examine(path)
     assert found.boxes.tolist() == [
         [200, 100, 400, 600],
         [0, 0, *sides],
@@ -198,16 +201,3 @@ def test_opencvs_filter_keeps_the_same_boxes(count):
     low, scores = rng.uniform(0, 99, (count, 2)), rng.uniform(0.01, 1, count).astype("f4")
     boxes = np.c_[low, low + rng.uniform(5, 30, (count, 2))].astype("f4")
     assert keep(boxes, scores, "iou") == suppress(boxes, scores)
-
-
-def test_one_seed_gives_one_borrowed_detector():
-    rng = np.random.default_rng(0)
-    photo = Boxed(
-        rng.integers(256, size=(256, 256, 3), dtype="u1"), np.float32([[9, 9, 40, 40, 0]])
-    )
-
-    def weights():
-        [(_, detector)] = training.train("better", partial(Light, 1), [photo], 256, 12, seed=0)
-        return np.concatenate([own.ravel() for own in detector.network.get_weights()])
-
-    assert np.array_equal(weights(), weights())

@@ -7,8 +7,9 @@ import pytest
 from faster_coco_eval import COCO, COCOeval_faster
 
 from fruitlib.blueberry.augment import GREY
-from fruitlib.blueberry.photos import IGNORED, boxed_photos, scoring_photos
+from fruitlib.blueberry.photos import boxed_photos, scoring_photos
 from fruitlib.blueberry.scoring import score
+from fruitlib.blueberry.tables import IGNORED, as_arrays, as_tables
 from fruitlib.data import load
 from fruitlib.model import Prediction
 
@@ -24,6 +25,8 @@ def test_training_sees_nothing_of_an_ignored_region_but_its_boxed_fruit(tmp_path
     assert np.all(image == GREY, axis=2).sum() == 40 * 40 - 10 * 10
     assert (image[10:20, 30:40] == 200).all()
     assert (whole.min(), sorted(truth[:, 4])) == (200, [IGNORED, 0])
+    [given] = as_arrays(as_tables(data, data.table.photo), ["ripe"])
+    assert given.tolist() == [[30, 10, 40, 20, 0], [20, 0, 60, 40, IGNORED]]
 
 
 @pytest.mark.parametrize("seed", range(5))

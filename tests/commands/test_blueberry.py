@@ -1,30 +1,40 @@
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import fruitlib
+from fruitlib.blueberry import Detector, PaperDetector, needs
 from fruitlib.blueberry.overlap import iou
 from fruitlib.commands.cli import main
 from fruitlib.data import read_image
+from fruitlib.data.boxes import CORNERS
+from fruitlib.errors import InputError
 from fruitlib.simulate.blueberry import CLASSES, photograph
+
+
+def write_orchard(folder, seeds, save, names=CLASSES, order=(0, 1, 2)):
+    """A YOLO folder without a split, in which the simulator's classes have the numbers `order`."""
+    (folder / "labels").mkdir(parents=True)
+    (folder / "data.yaml").write_text(f"names: {list(names)}")
+    for seed in seeds:
+        scene = photograph("near", np.random.default_rng(seed), 200)
+        save(folder / f"images/{seed}.jpg", scene.image)
+        low, high = scene.boxes[:, :2] / 200, scene.boxes[:, 2:4] / 200
+        kinds = np.take(order, scene.boxes[:, 4].astype(int))
+        np.savetxt(folder / f"labels/{seed}.txt", np.c_[kinds, (low + high) / 2, high - low])
+    return folder
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, save, manual):
-    """A YOLO folder without a split."""
     root = tmp_path_factory.mktemp("bushes")
-    (root / "orchard/labels").mkdir(parents=True)
-    (root / "orchard/data.yaml").write_text(f"names: {list(CLASSES)}")
-    for seed in range(30):
-        scene = photograph("near", np.random.default_rng(seed), 200)
-        save(root / f"orchard/images/{seed}.jpg", scene.image)
-        low, high = scene.boxes[:, :2] / 200, scene.boxes[:, 2:4] / 200
-        np.savetxt(
-            root / f"orchard/labels/{seed}.txt",
-            np.c_[scene.boxes[:, 4], (low + high) / 2, high - low],
-        )
-    save(root / "new-bushes/a.jpg", scene.image)
+    write_orchard(root / "orchard", range(30), save)
+    save(root / "new-bushes/a.jpg", photograph("near", np.random.default_rng(29), 200).image)
     manual("blueberry", root, "-p", "steps", "100", "-p", "paper_steps", "2")
     return root / "counter"
 
@@ -38,8 +48,58 @@ def predict(run, path, *more):
 
 def test_run(trained):
     results = json.loads((trained / "results.json").read_bytes())
-    assert results["best"] == "better"
-    assert results["map50"]["better"]["value"] > 0.6
+    map50 = {name: score["value"] for name, score in results["map50"].items()}
+    assert map50["better"] > max(0.6, map50["colour alone"] + 0.2)
+    assert results["at_cut"]["better"]["F1"]["value"] > 0.6
+
+
+def test_evaluate_scores_every_unseen_photo_whatever_its_classes_order(trained, tmp_path, save):
+    seen = fruitlib.data.load(trained.parent / "orchard", boxes=True).table.query("split != 'test'")
+    known, new = int(Path(seen.name.iloc[0]).stem), range(100, 112)
+    names = ["Unripe", "RIPE", "semi-ripe"]
+    later = write_orchard(tmp_path / "later", [known, *new], save, names, order=(1, 2, 0))
+    assert main(["evaluate", str(trained), "--data", str(later), "--out", f"{tmp_path}/out"]) == 0
+    results = json.loads((tmp_path / "out/results.json").read_bytes())
+    assert (results["trained_on"], results["test"]["items"]) == ([f"images/{known}.jpg"], 12)
+    assert list(results["by_class"]["better"]) == list(CLASSES)
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "set aside" not in page
+    assert "output_stderr" not in page
+
+    plain = fruitlib.data.load(write_orchard(tmp_path / "plain", new, save), boxes=True)
+    expected = fruitlib.load_model(trained).score(plain.table.path, plain.boxes)
+    assert expected > 0.6
+    assert results["map50"]["better"]["value"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_data_without_any_of_the_models_classes_is_refused(trained, tmp_path, save):
+    data = fruitlib.data.load(write_orchard(tmp_path, [100, 101], save, "abc"), boxes=True)
+    with pytest.raises(InputError, match="model knows: ripe, semi-ripe, unripe"):
+        needs.samples(data, fruitlib.load_model(trained))
+
+
+def test_python_predicts_what_the_command_does(trained, tmp_path, save):
+    image = photograph("near", np.random.default_rng(78), 500).image[:400]
+    path, model = save(tmp_path / "new/a.png", image), fruitlib.load_model(trained)
+    written = pd.DataFrame(predict(trained, path))
+    found = model.predict([np.zeros((90, 60, 3), "u1"), image, path])
+    assert found.name.tolist() == [1] * len(written) + [str(path)] * len(written)
+    assert found.label.tolist() == written.label.tolist() * 2
+    corners = np.tile(written[CORNERS].to_numpy(float), (2, 1))
+    assert found[CORNERS].to_numpy() == pytest.approx(corners, abs=1)
+    assert model.predict([np.zeros((90, 60, 3), "u1")]).shape == (0, 7)
+
+
+def test_a_model_of_format_1_finds_the_same_fruit(trained, tmp_path):
+    manifest = json.loads((trained / "model/model.json").read_bytes())
+    old = {key: manifest[key] for key in ("study", "classes", "sound", "best")}
+    old["methods"] = {name: entry["settings"] for name, entry in manifest["methods"].items()}
+    shutil.copytree(trained / "model", tmp_path / "old")
+    (tmp_path / "old/model.json").write_text(json.dumps(old | {"format": 1}))
+    photos, model = [trained.parent / "new-bushes/a.jpg"], fruitlib.load_model(tmp_path / "old")
+    assert (type(model), model.trained_on_) == (Detector, None)
+    assert model.predict(photos).equals(fruitlib.load_model(trained).predict(photos))
+    assert type(fruitlib.load_model(tmp_path / "old", "paper")) is PaperDetector
 
 
 def test_predict_gives_boxes_in_the_photos_own_pixels(trained, tmp_path, save):
