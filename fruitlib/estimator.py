@@ -277,6 +277,12 @@ def load_model(folder: str | Path, method: str | None = None) -> Estimator:
     -------
     estimator
         Such as `fruitlib.walnut.Classifier`, with the settings that it was trained with.
+
+    Examples
+    --------
+    >>> model = fruitlib.load_model("grader", "better")
+    >>> model.predict(["nuts/good/0.jpg", "nuts/crack/0.jpg"]).tolist()
+    ['good', 'crack']
     """
     model = open_model(folder, method)
     name, manifest = model.method.name, model.manifest

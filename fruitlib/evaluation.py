@@ -14,6 +14,7 @@ from sklearn.metrics import recall_score
 
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.splits import Split, inner_folds, thinned
+from fruitlib.errors import require_type
 from fruitlib.estimator import DIGITS, Estimator, load_model, save_models
 from fruitlib.files import read_json, remove, write_json
 from fruitlib.samples import Samples
@@ -27,6 +28,8 @@ class Comparison:
 
     Attributes
     ----------
+    samples, splits
+        As given to `cross_validate`.
     outcomes : dict of DataFrames
         For each method, a row for each tested sample, with its `fold`.
     validation : DataFrame
@@ -36,6 +39,15 @@ class Comparison:
         Trained on every sample, or on the training side of a single split.
     seconds : dict
         How long each of those took to train.
+
+    Examples
+    --------
+    >>> from fruitlib.evaluation import Samples, cross_validate
+    >>> samples = Samples.of(fruitlib.data.load("nuts"))
+    >>> methods = {"svm": fruitlib.walnut.PaperClassifier()}
+    >>> comparison = cross_validate(methods, samples, samples.splits(folds=2, seed=0))
+    >>> comparison.best, list(comparison.scores("svm"))
+    ('svm', ['crack', 'good'])
     """
 
     samples: Samples
@@ -59,6 +71,7 @@ class Comparison:
 
     @property
     def best(self) -> str:
+        """The name of the model with the highest validation score."""
         return self.ranked[0]
 
     @property
@@ -74,47 +87,31 @@ class Comparison:
         return pd.concat(folds).sort_index()
 
     def scores(self, name: str) -> pd.DataFrame:
-        """A classifier's score for each class, with a row for each tested sample."""
+        """A classifier's score for each class.
+
+        Parameters
+        ----------
+        name : str
+            One of the methods.
+
+        Returns
+        -------
+        DataFrame, (tested samples, classes)
+        """
         found = pd.DataFrame(list(self.outcomes[name].scores), self.outcomes[name].index)
         return found.reindex(columns=sorted({*found, *self.samples.classes})).fillna(0)
 
     def learning_curve(
         self, name: str, shares: Sequence[float] = SHARES
     ) -> dict[int, pd.DataFrame]:
-        """A method's outcomes by the mean number of training samples.
+        """Train a method again on part of each fold's fruit, and test it as before.
 
-        It is trained again on some `shares` of each fold's fruit, and tested as before. Samples
-        that are marked for `validation` all stay, and are not counted.
-        """
-        table, model, curve = self.samples.table, self.models[name], {}
-        held = np.flatnonzero(self.samples.extras.get("validation", []))
-        for share in shares:
-            splits = []
-            for train, test in self.splits:
-                rows = thinned(
-                    np.setdiff1d(train, held), table.label, table.group, share, self.seed
-                )
-                splits.append((np.union1d(rows, np.intersect1d(train, held)), test))
-            folder = self.checkpoints and self.checkpoints / f"{name} at {share}"
-            folds = _test_folds(model, self.samples, splits, None, folder)
-            curve[_mean_size(splits, held)] = _outcomes(folds, splits)
-        return curve | {_mean_size(self.splits, held): self.outcomes[name]}
-
-
-def cross_validate(
-    methods: Mapping[str, Estimator],
-    samples: Samples,
-    splits: Sequence[Split],
-    seed: int = 0,
-    folder: str | Path = "",
-) -> Comparison:
-    """Train and test some methods on the same `splits`, and choose among them on validation data.
-
-    With a `folder`, the models are saved there as soon as they are trained, and every finished
-    fit is kept beside it, so that an interrupted call goes on where it was.
-    """
-    for method in methods.values():  # not after the first has trained for an hour
-        method._check_params()
+    require_type(methods, Mapping, "methods", "a dict of estimators by name")
+    for name, method in methods.items():
+        require_type(method, Estimator, f"methods[{name!r}]", "one of fruitlib's estimators")
+        method._check_params()  # not after the first has trained for an hour
+    require_type(samples, Samples, "samples", "Samples, such as `Samples.of(data)`")
+    require_type(splits, Sequence, "splits", "a list, such as `samples.splits(5, seed=0)`")
     checkpoints = Path(folder).with_name("checkpoints") if folder else None
     rows = splits[0][0] if len(splits) == 1 else np.arange(len(samples.X))
 

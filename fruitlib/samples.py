@@ -10,7 +10,7 @@ from fruitlib.data.dataset import Dataset
 from fruitlib.data.images import read_shrunk
 from fruitlib.data.names import canonical, format_names
 from fruitlib.data.splits import Split, evaluation_folds
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Samples:
 
     Attributes
     ----------
+    data : Dataset
     table : DataFrame
         A row for each sample, with the columns of a Dataset's table.
     X, y : list
@@ -27,6 +28,13 @@ class Samples:
         The further arguments of `fit` that have a value for each sample, such as its outlines.
     notes : list of str
         What was mended or left out.
+
+    Examples
+    --------
+    >>> from fruitlib.evaluation import Samples
+    >>> samples = Samples.of(fruitlib.data.load("nuts"))
+    >>> samples.classes, len(samples.splits(folds=3, seed=0))
+    (['crack', 'good'], 3)
     """
 
     data: Dataset
@@ -38,7 +46,19 @@ class Samples:
 
     @classmethod
     def of(cls, data: Dataset, attempts: Sequence = ()) -> "Samples":
-        """A data set's labelled photos, but for those whose `attempts` found no fruit."""
+        """Take a data set's labelled photos.
+
+        Parameters
+        ----------
+        data : Dataset
+        attempts : sequence, optional
+            The result of looking for the fruit in each photo. One with an InputError is left out.
+
+        Returns
+        -------
+        Samples
+        """
+        require_type(data, Dataset, "data", "what `fruitlib.data.load` returns")
         failed = [isinstance(found, InputError) for found in attempts]
         if failed and all(failed):
             raise attempts[0]
@@ -75,7 +95,17 @@ class Samples:
         return [self.X[row] for row in rows], [self.y[row] for row in rows], extras
 
     def splits(self, folds: int, seed: int) -> list[Split]:
-        """The data's own split or folds, else up to `folds` new ones that keep groups whole."""
+        """The data's own split or folds, else up to `folds` new ones that keep groups whole.
+
+        Parameters
+        ----------
+        folds, seed : int
+
+        Returns
+        -------
+        list of (train, test)
+            Arrays of row numbers.
+        """
         files = self.table.drop_duplicates("name")  # a scan's fruit share its light
         tested = [files.name.iloc[test] for _, test in evaluation_folds(files, folds, seed)]
         masks = [self.table.name.isin(names) for names in tested]

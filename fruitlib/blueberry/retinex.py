@@ -1,11 +1,12 @@
 """Multi-scale Retinex with colour restoration (MSRCR), and our reading of the paper's I-MSRCR."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from numbers import Real
 
 import cv2
 import numpy as np
 
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 
 SCALES, ALPHA = (15, 80, 250), 125  # Jobson, Rahman and Woodell's
 GAIN, OFFSET, PROPORTIONS = 80, 128, (0.35, 0.30, 0.35)
@@ -38,7 +39,18 @@ def msrcr(
     Returns
     -------
     ndarray of uint8, (H, W, 3)
+
+    Examples
+    --------
+    >>> dim = np.full((32, 32, 3), 20, np.uint8)
+    >>> fruitlib.blueberry.msrcr(dim)[0, 0].tolist()
+    [128, 128, 128]
     """
+    require_type(image, np.ndarray, "image", "an RGB uint8 array")
+    require_type(scales, Sized, "scales", "a sequence of sigmas")
+    require_type(proportions, Sized, "proportions", "three shares")
+    require_type(gain, Real, "gain", "a number")
+    require_type(offset, Real, "offset", "a number")
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
         raise InputError(f"msrcr takes RGB uint8, (H, W, 3), not {image.dtype} {image.shape}.")
     if not len(scales) or min(scales) <= 0:

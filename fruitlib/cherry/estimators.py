@@ -57,10 +57,10 @@ class Classifier(FruitClassifier):
 
     Examples
     --------
-    >>> photos = fruitlib.data.load("simulated-cherry").table[::4]
+    >>> photos = fruitlib.data.load("nuts").table
     >>> model = fruitlib.cherry.Classifier(backbone="mobilenet", size=96)
     >>> model.fit(photos.path, photos.label, photos.group).predict_proba(photos.path[:2]).shape
-    (2, 6)
+    (2, 2)
     """
 
     study, recorded = "cherry", ("search_", "validation_score_")
@@ -146,7 +146,7 @@ class PaperClassifier(FruitClassifier):
 
     Examples
     --------
-    >>> photos = fruitlib.data.load("simulated-cherry").table[::4]
+    >>> photos = fruitlib.data.load("nuts").table
     >>> model = fruitlib.cherry.PaperClassifier(steps=5).fit(photos.path, photos.label)
     >>> model.predict(photos.path[:3]).shape
     (3,)

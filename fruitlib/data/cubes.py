@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import os
 import shutil
 import weakref
 import zlib
@@ -15,7 +16,7 @@ from spectral.io import envi
 
 from fruitlib.data.envi_files import data_file, header_file
 from fruitlib.data.envi_header import exposure, header_text
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 
 # The order of the axes in the file, where 0 is lines, 1 samples and 2 bands.
 INTERLEAVES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}
@@ -47,6 +48,14 @@ class Cube:
         The value at which the camera saturates, if the header says.
     exposure : ndarray, (bands,), or float
         In the maker's unit. NaN if the header does not say.
+
+    Examples
+    --------
+    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table
+    >>> cube = fruitlib.data.read_cube(scans.path[0])
+    >>> red = np.abs(cube.wavelengths - 680).argmin()
+    >>> cube.data[:, :, red].shape == cube.shape[:2]
+    True
     """
 
     open: Callable[[], np.ndarray]
@@ -63,7 +72,7 @@ class Cube:
 
     @property
     def data(self) -> np.ndarray:
-        """The stored values, read from disk only where they are indexed.
+        """The stored values (lines, samples, bands), read from disk only where they are indexed.
 
         Each use maps the file afresh, so that what was read is released with the array.
         """
@@ -78,6 +87,8 @@ CubeLike = Cube | np.ndarray | str | Path
 
 def as_cube(source: CubeLike, wavelengths: np.ndarray | None = None) -> Cube:
     """A Cube from a Cube, a path, or an array (lines, samples, bands) with its `wavelengths`."""
+    expected = "a path, a Cube or an array of (lines, samples, bands)"
+    require_type(source, str | os.PathLike | Cube | np.ndarray, "A scan", expected)
     if not isinstance(source, np.ndarray):
         return source if isinstance(source, Cube) else read_cube(source)
     if source.ndim != 3 or not source.size:
@@ -90,7 +101,24 @@ def read_cube(path: str | Path) -> Cube:
 
     A header without a byte order is taken as little-endian. A header alone gives the shape and
     wavelengths; asking for its data is then an error.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Cube
+        Its values stay on disk until they are indexed.
+
+    Examples
+    --------
+    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table
+    >>> cube = fruitlib.data.read_cube(scans.path[0])
+    >>> len(cube.wavelengths) == cube.shape[2]
+    True
     """
+    require_type(path, str | os.PathLike, "path", "a scan's path")
     header = header_file(Path(path))
     try:
         named = Path(path) if Path(path).is_file() and Path(path) != header else None

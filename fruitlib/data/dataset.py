@@ -1,6 +1,6 @@
 """One type for every data set: simulated, public or a reader's own."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ import pandas as pd
 
 from fruitlib.data.names import SOUND_NAMES, canonical, format_names
 from fruitlib.data.tables import COLUMNS
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 from fruitlib.files import digest
 
 Origin = Literal["simulated", "public", "own"]
@@ -46,6 +46,12 @@ class Dataset:
         Every row as it was found, before any mending, with the `error` of an unreadable file.
     credit : str
         The makers and licence of any public set in it.
+
+    Examples
+    --------
+    >>> data = fruitlib.data.load("nuts")
+    >>> data.table.name[0], data.table.label[0], data.notes
+    ('crack/0.jpg', 'crack', ())
     """
 
     name: str
@@ -88,9 +94,28 @@ class Dataset:
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:
-    """The class that means "no defect": the one called `name`, or else one of the SOUND_NAMES."""
+    """Find the class that means "no defect".
+
+    Parameters
+    ----------
+    classes : list of str
+    name : str, optional
+        That class's name, in any case. By default, it is called good, sound, ok or the like.
+
+    Returns
+    -------
+    str or None
+        The class as `classes` spells it, or None if none has a usual name.
+
+    Examples
+    --------
+    >>> fruitlib.data.sound_class(["crack", "Good"])
+    'Good'
+    """
+    require_type(classes, Iterable, "classes", "a list of names")
+    require_type(name, str | None, "name", "a class's name")
     wanted = (canonical(name),) if name else SOUND_NAMES
-    found = next((label for label in classes if canonical(label) in wanted), None)
+    found = next((label for label in classes if canonical(str(label)) in wanted), None)
     if name and found is None:
         raise InputError(f"No class is called '{name}'. The classes are {format_names(classes)}.")
     return found

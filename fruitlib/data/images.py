@@ -1,5 +1,6 @@
 """Reading photographs as a viewer shows them."""
 
+import os
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -18,7 +19,7 @@ from fruitlib.data.colour import embedded_profile, on_white, srgb_transform, to_
 from fruitlib.data.names import MASK_ENDING
 from fruitlib.data.photo_formats import TOO_LARGE, check_size, open_photo, photo_format
 from fruitlib.data.samples import Samples, bits_used, is_deep, ppm_white, read_deep
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 from fruitlib.files import walk
 from fruitlib.imaging import shrink
 
@@ -81,12 +82,24 @@ class Stored(NamedTuple):
 def read_image(path: Source) -> np.ndarray:
     """Read a photo by its content, whatever its extension.
 
+    Parameters
+    ----------
+    path : path
+        A JPEG, PNG, BMP, TIFF, WebP, HEIC, AVIF, GIF or PPM file.
+
     Returns
     -------
     ndarray of uint8, (H, W, 3)
         Upright sRGB. Transparent pixels are white. A 16-bit file is scaled from the smallest
         of 10, 12, 14 and 16 bits that holds its values.
+
+    Examples
+    --------
+    >>> image = fruitlib.data.read_image("nuts/good/0.jpg")
+    >>> image.dtype, image.shape[2]
+    (dtype('uint8'), 3)
     """
+    require_type(path, str | os.PathLike | Pixels, "path", "a photo's path")
     return decode(path)[0]
 
 
@@ -222,12 +235,25 @@ def is_photo(file: Path) -> bool:
     return False
 
 
-def find_images(folder: Path) -> Iterator[Path]:
-    """The photos in a folder, in the order of their names, and then those below it.
+def find_images(folder: str | Path) -> Iterator[Path]:
+    """Find the photos in a folder and below it. A mask beside its photo is none.
 
-    A mask beside its photo is none.
+    Parameters
+    ----------
+    folder : path
+
+    Returns
+    -------
+    iterator of Path
+        The folder's own photos in the order of their names, and then those below it.
+
+    Examples
+    --------
+    >>> next(fruitlib.data.find_images("nuts")).as_posix()
+    'nuts/crack/0.jpg'
     """
-    for parent, pictures in groupby(filter(is_photo, walk(folder)), attrgetter("parent")):
+    require_type(folder, str | os.PathLike, "folder", "a folder's path")
+    for parent, pictures in groupby(filter(is_photo, walk(Path(folder))), attrgetter("parent")):
         names = [(picture.stem, picture.name) for picture in pictures]
         stems = {stem for stem, _ in names}
         for stem, name in names:

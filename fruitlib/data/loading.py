@@ -1,6 +1,7 @@
 """From a name or a path to a Dataset: the files are found, read, checked and mended, once."""
 
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +21,7 @@ from fruitlib.data.names import format_names
 from fruitlib.data.public import PUBLIC
 from fruitlib.data.sources import Data, as_sources, layout_of, require_kind, short_names
 from fruitlib.data.survey import survey
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 from fruitlib.files import file_digest
 from fruitlib.parallel import read_each, refuse_any
 from fruitlib.studies import SIMULATED
@@ -36,7 +37,8 @@ def load(
     data : str, path, list of those, or Dataset
         A built-in set's name, a folder, an index table, a corrected table of ``fruitlib predict``
         or an Ultralytics YAML file. A folder that holds an ``index.csv`` is read through it.
-        The sets of a list are joined. A Dataset of the kind asked for is returned as it is.
+        The sets of a list are joined into one, but a simulated set joins no other. A Dataset is
+        returned as it is, if it was loaded with the same `cubes` and `boxes`.
     budget : "quick" or "full"
         The size of a simulated set.
     seed : int
@@ -49,7 +51,21 @@ def load(
     Returns
     -------
     Dataset
+        Its `table` has a row for each photo or scan.
+
+    Examples
+    --------
+    >>> data = fruitlib.data.load("nuts")
+    >>> sorted(set(data.table.label))
+    ['crack', 'good']
+    >>> fruitlib.data.load(["nuts", "tuesday"]).table.name[0]
+    'nuts/crack/0.jpg'
+    >>> fruitlib.data.load(data) is data
+    True
     """
+    if budget not in ("quick", "full"):
+        raise InputError(f"budget must be 'quick' or 'full', not {budget!r}.")
+    require_type(seed, Integral, "seed", "a whole number")
     found = find(data, budget, seed, cubes, boxes)
     require_whole(found)
     return found

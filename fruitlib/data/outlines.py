@@ -7,31 +7,71 @@ import numpy as np
 
 from fruitlib.data.formats.labelme import BACKGROUND
 from fruitlib.data.shapes import Annotation, Shape
+from fruitlib.errors import require_type
 
 LINE = 10  # pixels: the width at which Labelme turns a line into a mask
+ANNOTATION = "from the column `annotation` of a data set's table"
 
 
 def defects(annotation: Annotation | None) -> list[Shape]:
     """The shapes that outline a defect."""
+    require_type(annotation, Annotation | None, "An annotation", ANNOTATION)
     shapes = annotation.shapes if annotation else []
     return [s for s in shapes if s.form != "point" and not s.ignore and s.label != BACKGROUND]
 
 
 def outline_kinds(annotations: Iterable[Annotation | None]) -> list[str]:
-    """The names of the kinds that are outlined, sorted."""
+    """Name the kinds of defect that are outlined.
+
+    Parameters
+    ----------
+    annotations : sequence
+        The column `annotation` of a data set's table.
+
+    Returns
+    -------
+    list of str
+        Sorted.
+
+    Examples
+    --------
+    >>> photos = fruitlib.data.load("simulated-walnut").table
+    >>> "T-crack" in fruitlib.data.outline_kinds(photos.annotation)
+    True
+    """
+    require_type(annotations, Iterable, "annotations", ANNOTATION)
     return sorted({shape.label for annotation in annotations for shape in defects(annotation)})
 
 
 def draw_outlines(
     annotation: Annotation | None, kinds: Sequence[str], size: Sequence[int]
 ) -> np.ndarray:
-    """Draw the outlines of a photo of `size` (H, W), which may have been resized.
+    """Draw a photo's outlines as a map of its pixels.
+
+    Parameters
+    ----------
+    annotation : Annotation or None
+        A cell of the column `annotation` of a data set's table.
+    kinds : sequence of str
+        The kinds to draw, such as those of `outline_kinds`.
+    size : (H, W)
+        In pixels. The photo may have been resized.
 
     Returns
     -------
     ndarray of uint8, (H, W)
         0 outside the outlines, and inside one 1 + the place of its name in `kinds`.
+
+    Examples
+    --------
+    >>> photos = fruitlib.data.load("simulated-walnut").table
+    >>> kinds = fruitlib.data.outline_kinds(photos.annotation)
+    >>> fruitlib.data.draw_outlines(photos.annotation[0], kinds, (120, 160)).shape
+    (120, 160)
     """
+    require_type(annotation, Annotation | None, "annotation", ANNOTATION)
+    require_type(kinds, Iterable, "kinds", "a sequence of names")
+    require_type(size, Iterable, "size", "a height and a width")
     drawn = np.zeros(size[:2], np.uint8)
     numbers = {BACKGROUND: 0} | {kind: number for number, kind in enumerate(kinds, 1)}
     for shape in annotation.shapes if annotation else []:

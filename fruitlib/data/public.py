@@ -69,9 +69,25 @@ def fetch(name: str) -> Path:
 
     ``FRUITLIB_MIRROR`` names a folder or an address to use in place of the publisher's. It holds
     a folder for each set.
+
+    Parameters
+    ----------
+    name : str
+        One of `PUBLIC`.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> fruitlib.data.fetch("maize").name
+    'maize'
     """
     from filelock import FileLock
 
+    if not isinstance(name, str) or name not in PUBLIC:
+        raise InputError(f"The public sets are {', '.join(PUBLIC)}, not {name!r}.")
     folder = cache_folder() / name
     if _missing(name):
         folder.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold
 
 from fruitlib.data.names import format_names
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 
 Split = tuple[np.ndarray, np.ndarray]
 MIN_FRUIT = 3  # of each class: one to train on, one to validate and one to test
@@ -37,7 +38,30 @@ def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
 
 
 def grouped_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -> list[Split]:
-    """Training and test rows of up to `folds` folds, with whole fruit and balanced classes."""
+    """Make folds that keep each fruit whole, and balance the classes.
+
+    Parameters
+    ----------
+    labels, groups : array-like, (n,)
+        Each row's class and fruit.
+    folds : int
+        At least 2. There are fewer if a class has too few fruit.
+    seed : int
+
+    Returns
+    -------
+    list of (train, test)
+        Arrays of row numbers.
+
+    Examples
+    --------
+    >>> labels, fruit = ["good"] * 4 + ["crack"] * 4, [0, 0, 1, 1, 2, 2, 3, 3]
+    >>> [len(test) for train, test in fruitlib.data.grouped_folds(labels, fruit, 5, seed=0)]
+    [4, 4]
+    """
+    require_type(folds, Integral, "folds", "a whole number")
+    if np.ndim(labels) != 1 or np.shape(labels) != np.shape(groups):
+        raise InputError("labels and groups must be sequences of the same length.")
     if folds < 2:
         raise InputError(f"Cross-validation needs at least 2 folds, not {folds}.")
     count = int(np.clip(fruit_counts(labels, groups).min(), 2, folds))
@@ -83,7 +107,29 @@ def given_folds(table: pd.DataFrame) -> list[Split]:
 
 
 def evaluation_folds(table: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
-    """The splits on which to score a data set: its own split or folds, else new grouped folds."""
+    """The splits on which to score a data set: its own split or folds, else new grouped folds.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A data set's `table`.
+    folds, seed : int
+        As for `grouped_folds`.
+
+    Returns
+    -------
+    list of (train, test)
+        Arrays of row numbers.
+
+    Examples
+    --------
+    >>> photos = fruitlib.data.load("nuts").table
+    >>> len(fruitlib.data.evaluation_folds(photos, folds=3))
+    3
+    """
+    require_type(table, pd.DataFrame, "table", "a data set's table")
+    if missing := {"label", "group", "split", "fold"} - set(table):
+        raise InputError(f"table must be a data set's, but lacks {format_names(sorted(missing))}.")
     return given_folds(table) or grouped_folds(table.label, table.group, folds, seed)
 
 
@@ -103,6 +149,27 @@ def thinned(
 
 
 def halves(groups: ArrayLike, repeats: int, seed: int) -> Iterator[Split]:
-    """Random 1:1 splits of the groups. Give each row a group of its own to split rows."""
+    """Split the groups 1:1 at random, several times.
+
+    Parameters
+    ----------
+    groups : array-like, (n,)
+        Each row's fruit. Give each row a group of its own to split rows.
+    repeats, seed : int
+
+    Returns
+    -------
+    iterator of (train, test)
+        Arrays of row numbers.
+
+    Examples
+    --------
+    >>> splits = fruitlib.data.halves([0, 0, 1, 1], repeats=2, seed=0)
+    >>> [(len(train), len(test)) for train, test in splits]
+    [(2, 2), (2, 2)]
+    """
+    require_type(repeats, Integral, "repeats", "a whole number")
+    if np.ndim(groups) != 1:
+        raise InputError("groups must be a sequence, with each row's fruit.")
     splitter = GroupShuffleSplit(repeats, test_size=len(np.unique(groups)) // 2, random_state=seed)
     return splitter.split(np.asarray(groups), groups=groups)

@@ -1,12 +1,13 @@
 """Principal component images of a scan, in two passes that never hold the whole of it."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fruitlib.data.cubes import CubeLike
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 from fruitlib.pear.correction import Corrected
 
 
@@ -45,9 +46,28 @@ def principal_images(
 ) -> Components:
     """The first principal components of a scan's reflectance.
 
-    The cubes are those of `reflectance`. A band that is masked in most pixels is left out, and so
-    is any pixel with a masked value in another band.
+    A band that is masked in most pixels is left out, and so is any pixel with a masked value in
+    another band.
+
+    Parameters
+    ----------
+    scan, white, dark
+        As for `reflectance`.
+    components : int
+        How many.
+
+    Returns
+    -------
+    Components
+        Its `scores` are the images, (lines, samples, components).
+
+    Examples
+    --------
+    >>> scan = np.random.default_rng(0).uniform(0.2, 0.8, (20, 30, 10))
+    >>> fruitlib.pear.principal_images(scan, components=3).scores.shape
+    (20, 30, 3)
     """
+    require_type(components, Integral, "components", "a whole number")
     corrected = Corrected(scan, white, dark)
     usable, bands = corrected.usable, corrected.shape[2]
     if not 1 <= components <= usable.sum():

@@ -122,10 +122,23 @@ def reflectance(
     Each reference is averaged over its lines, and kept for each column and band. The white loses
     its own dark if it has one, and is scaled to the scan's exposure. A header's gains are applied.
 
+    Parameters
+    ----------
+    scan : path, Cube or ndarray, (lines, samples, bands)
+        One that is reflectance already is only scaled as its header says.
+    white, dark : path, Cube or ndarray, (any lines, samples, bands), optional
+        By default, they are looked for beside the scan.
+
     Returns
     -------
     ndarray of float32, (lines, samples, bands)
         NaN where the scan is saturated or has no data, or where white is within noise of dark.
+
+    Examples
+    --------
+    >>> scan, white, dark = (np.full((4, 3, 2), counts) for counts in (600, 2100, 100))
+    >>> fruitlib.pear.reflectance(scan, white, dark)[0, 0].tolist()
+    [0.25, 0.25]
     """
     corrected = Corrected(scan, white, dark)
     return corrected.image(corrected.shape[2], lambda spectra: spectra)

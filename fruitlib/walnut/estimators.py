@@ -184,7 +184,7 @@ class Classifier(NutClassifier):
 
     Examples
     --------
-    >>> photos = fruitlib.data.load("simulated-walnut").table[:60]
+    >>> photos = fruitlib.data.load("nuts").table
     >>> model = fruitlib.walnut.Classifier().fit(photos.path, photos.label, photos.group)
     >>> model.score(photos.path, photos.label) > 0.9  # on the photos that it learnt from
     True
@@ -235,7 +235,7 @@ class PaperClassifier(NutClassifier):
 
     Examples
     --------
-    >>> photos = fruitlib.data.load("simulated-walnut").table[:60]
+    >>> photos = fruitlib.data.load("simulated-walnut").table[:54]
     >>> model = fruitlib.walnut.PaperClassifier()
     >>> model.fit(photos.path, photos.label, outlines=photos.annotation).classes_.tolist()
     ['breakage', 'crack', 'sound', 'spot']

@@ -1,8 +1,12 @@
 """Connected regions of a mask, and twenty numbers that describe each."""
 
+from numbers import Real
+
 import cv2
 import numpy as np
 
+from fruitlib.errors import InputError, require_type
+from fruitlib.inputs import describe
 from fruitlib.walnut.thresholds import Segmentation
 
 NINE = (
@@ -20,7 +24,27 @@ MIN_SHARE = 2e-4  # of the nut's area; a smaller region has no shape to speak of
 
 
 def label_regions(found: Segmentation, min_share: float = MIN_SHARE) -> np.ndarray:
-    """Number the defect mask's 8-connected regions from 1, in an image (H, W); specks get 0."""
+    """Number the 8-connected regions of the defects.
+
+    Parameters
+    ----------
+    found : Segmentation
+    min_share : float
+        A region under this share of the nut's area, or under 4 pixels, is a speck.
+
+    Returns
+    -------
+    ndarray of uint16, (H, W)
+        Regions count from 1. Specks and all other pixels are 0.
+
+    Examples
+    --------
+    >>> found = fruitlib.walnut.segment(fruitlib.data.read_image("nuts/crack/0.jpg"))
+    >>> int(fruitlib.walnut.label_regions(found).max()) >= 1
+    True
+    """
+    require_type(found, Segmentation, "found", "what `segment` returns")
+    require_type(min_share, Real, "min_share", "a number")
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(found.defects.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= max(4, min_share * np.count_nonzero(found.nut))
     kept[0] = False
@@ -28,13 +52,29 @@ def label_regions(found: Segmentation, min_share: float = MIN_SHARE) -> np.ndarr
 
 
 def region_features(found: Segmentation, regions: np.ndarray) -> np.ndarray:
-    """Describe the numbered `regions` of a segmented image.
+    """Describe each region of a segmented image by twenty numbers.
+
+    Parameters
+    ----------
+    found : Segmentation
+    regions : ndarray of int, (H, W)
+        What `label_regions` returns.
 
     Returns
     -------
     ndarray, (regions, 20)
         The FEATURES. Lengths are in percent of the nut's radius, and area in percent of its area.
+
+    Examples
+    --------
+    >>> found = fruitlib.walnut.segment(fruitlib.data.read_image("nuts/crack/0.jpg"))
+    >>> regions = fruitlib.walnut.label_regions(found)
+    >>> fruitlib.walnut.region_features(found, regions).shape == (regions.max(), 20)
+    True
     """
+    require_type(found, Segmentation, "found", "what `segment` returns")
+    if np.shape(regions) != found.nut.shape:
+        raise InputError(f"regions must be what `label_regions` returns, not {describe(regions)}.")
     places = np.flatnonzero(regions)
     if not places.size:
         return np.empty((0, len(FEATURES)))

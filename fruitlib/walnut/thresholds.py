@@ -1,24 +1,44 @@
 """The paper's segmentation: sharpen, keep Y, then cut at T2 and at T1."""
 
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, require_type
 from fruitlib.imaging import frame
-from fruitlib.walnut.outline import find_nut, largest_piece
+from fruitlib.inputs import describe
+from fruitlib.walnut.outline import find_nut, largest_piece, require_rgb
 
 PAPER_PIXELS = 1600 * 1200
 
 
 def laplacian_kernel(centre: int = -8, shape: Literal["cross", "box"] = "cross") -> np.ndarray:
-    """A 3×3 Laplacian with the given centre.
+    """A 3×3 Laplacian with the given centre. The paper gives only the centres.
 
-    The paper gives only the centres. With `shape` "cross", -4 has four neighbours, -8 has eight,
-    and stronger centres add weight to the four nearest. With "box", all eight weigh the same.
+    Parameters
+    ----------
+    centre : int
+        Zero or less.
+    shape : "cross" or "box"
+        With "cross", -4 has four neighbours, -8 has eight, and stronger centres add weight to the
+        four nearest. With "box", all eight weigh the same.
+
+    Returns
+    -------
+    ndarray, (3, 3)
+        It adds up to 0.
+
+    Examples
+    --------
+    >>> fruitlib.walnut.laplacian_kernel(-4).tolist()
+    [[0.0, 1.0, 0.0], [1.0, -4.0, 1.0], [0.0, 1.0, 0.0]]
     """
+    require_type(centre, Real, "centre", "a number")
+    if shape not in ("cross", "box"):
+        raise InputError(f"shape must be 'cross' or 'box', not {shape!r}.")
     corner = -centre / 8 if shape == "box" else float(centre < -4)
     side = -centre / 4 - corner
     return np.array([[corner, side, corner], [side, centre, side], [corner, side, corner]])
@@ -27,14 +47,52 @@ def laplacian_kernel(centre: int = -8, shape: Literal["cross", "box"] = "cross")
 def sharpen(
     image: np.ndarray, centre: int = -8, shape: Literal["cross", "box"] = "cross"
 ) -> np.ndarray:
-    """Subtract its Laplacian from a uint8 image, clipping to 0–255. Centre 0 changes nothing."""
+    """Subtract its Laplacian from an image.
+
+    Parameters
+    ----------
+    image : ndarray of uint8, (H, W, 3) or (H, W)
+    centre, shape
+        As for `laplacian_kernel`. Centre 0 changes nothing.
+
+    Returns
+    -------
+    ndarray of uint8
+        Of the same shape, clipped to 0–255.
+
+    Examples
+    --------
+    >>> edge = np.array([[100, 100, 120, 120]], np.uint8)
+    >>> fruitlib.walnut.sharpen(edge, centre=-4).tolist()
+    [[100, 80, 140, 120]]
+    """
+    require_type(image, np.ndarray, "image", "an array of uint8")
     kernel = -laplacian_kernel(centre, shape)
     kernel[1, 1] += 1
     return cv2.filter2D(image, -1, kernel, borderType=cv2.BORDER_REPLICATE)
 
 
 def preprocess(image: np.ndarray, centre: int = -8) -> np.ndarray:
-    """The paper's grey image, uint8 (H, W): sharpened, reduced to Y, and a 3×3 median."""
+    """Make the paper's grey image: sharpened, reduced to Y, and a 3×3 median.
+
+    Parameters
+    ----------
+    image : ndarray of uint8, (H, W, 3)
+        RGB.
+    centre : int
+        The centre of the Laplacian; 0 skips the sharpening.
+
+    Returns
+    -------
+    ndarray of uint8, (H, W)
+
+    Examples
+    --------
+    >>> red = np.full((1, 2, 3), (255, 0, 0), np.uint8)
+    >>> fruitlib.walnut.preprocess(red).tolist()
+    [[76, 76]]
+    """
+    require_rgb(image)
     return cv2.medianBlur(cv2.cvtColor(sharpen(image, centre), cv2.COLOR_RGB2GRAY), 3)
 
 
@@ -58,6 +116,14 @@ class Search:
         and not a large spot's.
     rescale
         Whether counts are scaled to the paper's 1600×1200, since `gamma` and `mu` count pixels.
+
+    Examples
+    --------
+    >>> image = fruitlib.data.read_image("nuts/crack/0.jpg")
+    >>> unsmoothed = fruitlib.walnut.Search(smoothing=0)
+    >>> found = fruitlib.walnut.segment(image, search=unsmoothed)
+    >>> found.t1 < found.t2
+    True
     """
 
     alpha: int = 5
@@ -98,7 +164,33 @@ def difference(counts: np.ndarray, pixels: int, search: Search = READING) -> np.
 
 
 def find_t1(counts: np.ndarray, pixels: int, search: Search = READING) -> Walk:
-    """Walk from the peak of a histogram's difference toward black, to where it is flat."""
+    """Walk from the peak of a histogram's difference toward black, to where it is flat.
+
+    Parameters
+    ----------
+    counts : ndarray, (256,)
+        The nut's pixels at each grey level.
+    pixels : int
+        The pixels of the whole image.
+    search : Search
+
+    Returns
+    -------
+    Walk
+        The threshold `t1`, and the way to it: the difference `z` (255,), its `peak`, the `start`
+        and the `steps`, in grey levels.
+
+    Examples
+    --------
+    >>> shell = 5000 * np.exp(-(((np.arange(256) - 150) / 20) ** 2))
+    >>> walk = fruitlib.walnut.find_t1(shell, pixels=1600 * 1200)
+    >>> walk.t1 < walk.start < walk.peak < 150
+    True
+    """
+    if not isinstance(counts, np.ndarray) or counts.shape != (256,):
+        raise InputError(f"counts must be an array of shape (256,), not {describe(counts)}.")
+    require_type(pixels, Real, "pixels", "a number")
+    require_type(search, Search, "search", "a fruitlib.walnut.Search")
     z = difference(counts, pixels, search)
     lowest = int(np.searchsorted(counts[:254].cumsum(), search.skip * counts.sum()))
     peak = lowest + int(z[lowest:].argmax())
@@ -122,10 +214,28 @@ def find_t1(counts: np.ndarray, pixels: int, search: Search = READING) -> Walk:
 
 @dataclass(frozen=True)
 class Segmentation:
-    """Two thresholds and their boolean masks (H, W).
+    """The result of `segment`.
 
-    Behind them are the grey image `luma`, the mask `searched` for defects, that part's histogram
-    `counts`, and the `walk` along it.
+    Attributes
+    ----------
+    t1, t2 : int
+        The grey levels at or below which lie the defects, and the nut.
+    nut, defects : ndarray of bool, (H, W)
+    luma : ndarray of uint8, (H, W)
+        The grey image that was cut.
+    searched : ndarray of bool, (H, W)
+        Where defects were sought.
+    counts : ndarray, (256,)
+        The histogram of that part.
+    walk : Walk
+        What `find_t1` made of it.
+
+    Examples
+    --------
+    >>> image = fruitlib.data.read_image("nuts/crack/0.jpg")
+    >>> found = fruitlib.walnut.segment(image)
+    >>> bool((found.luma[found.defects] <= found.t1).all())
+    True
     """
 
     t1: int
@@ -162,9 +272,15 @@ def segment(
 
         The paper has no dark backgrounds, and on one T2 finds only the nut's lit side. There the
         nut comes from `find_nut`, and defects are sought within the lit side's convex hull.
+
+    Examples
+    --------
+    >>> image = fruitlib.data.read_image("nuts/crack/0.jpg")
+    >>> found = fruitlib.walnut.segment(image)
+    >>> bool(0 < found.defects.sum() < found.nut.sum())
+    True
     """
-    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-        raise InputError(f"Expected an RGB uint8 image, not {image.dtype} of shape {image.shape}.")
+    require_type(rim, Integral, "rim", "a whole number")
     luma = preprocess(image, centre)
     t2, dark = cv2.threshold(luma, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)
     searched = np.zeros_like(luma)
