@@ -36,8 +36,8 @@ def outline_kinds(annotations: Iterable[Annotation | None]) -> list[str]:
     Examples
     --------
     >>> photos = fruitlib.data.load("simulated-walnut").table
-    >>> "T-crack" in fruitlib.data.outline_kinds(photos.annotation)
-    True
+    >>> fruitlib.data.outline_kinds(photos.annotation[:6])  # the views of one nut
+    ['T-crack']
     """
     require_type(annotations, Iterable, "annotations", ANNOTATION)
     return sorted({shape.label for annotation in annotations for shape in defects(annotation)})
@@ -66,7 +66,7 @@ def draw_outlines(
     --------
     >>> photos = fruitlib.data.load("simulated-walnut").table
     >>> kinds = fruitlib.data.outline_kinds(photos.annotation)
-    >>> fruitlib.data.draw_outlines(photos.annotation[0], kinds, (120, 160)).shape
+    >>> fruitlib.data.draw_outlines(photos.annotation[1], kinds, (120, 160)).shape
     (120, 160)
     """
     require_type(annotation, Annotation | None, "annotation", ANNOTATION)

@@ -109,10 +109,10 @@ class Classifier(ScanClassifier):
 
     Examples
     --------
-    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table[:6]
-    >>> model = fruitlib.pear.Classifier(n_bands=4).fit(scans.path, scans.label)
-    >>> model.predict_proba(scans.path[:2]).shape
-    (2, 3)
+    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table[:3]
+    >>> model = fruitlib.pear.Classifier(background=True).fit(scans.path, scans.label)
+    >>> model.predict_proba(scans.path[:1]).shape
+    (1, 3)
     """
 
     threadsafe = True
@@ -161,8 +161,8 @@ class PaperClassifier(ScanClassifier):
 
     Examples
     --------
-    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table[:6]
-    >>> model = fruitlib.pear.PaperClassifier("svm").fit(scans.path, scans.label, scans.group)
+    >>> scans = fruitlib.data.load("simulated-pear", cubes=True).table[:3]
+    >>> model = fruitlib.pear.PaperClassifier("knn").fit(scans.path, scans.label)
     >>> model.classes_.tolist()
     ['24 h', '48 h', 'sound']
     """

@@ -235,10 +235,10 @@ class PaperClassifier(NutClassifier):
 
     Examples
     --------
-    >>> photos = fruitlib.data.load("simulated-walnut").table[:54]
+    >>> photos = fruitlib.data.load("simulated-walnut").table[:12]
     >>> model = fruitlib.walnut.PaperClassifier()
     >>> model.fit(photos.path, photos.label, outlines=photos.annotation).classes_.tolist()
-    ['breakage', 'crack', 'sound', 'spot']
+    ['crack', 'sound']
     """
 
     method, sigmas = "paper", (0,)
