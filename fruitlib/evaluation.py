@@ -1,22 +1,18 @@
 """The one evaluation of every study: methods compared on the same unseen fruit."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from sklearn.base import clone
-from sklearn.metrics import recall_score
 
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.splits import Split, inner_folds, thinned
+from fruitlib.data.splits import Split, thinned
 from fruitlib.errors import require_type
-from fruitlib.estimator import DIGITS, Estimator, load_model, save_models
-from fruitlib.files import read_json, remove, write_json
+from fruitlib.estimator import DIGITS, Estimator, save_models
+from fruitlib.files import digest
+from fruitlib.fitting import checkpoint_folder, final_model, fit_folds, map_fits, predict_rows
 from fruitlib.samples import Samples
 
 SHARES = (0.25, 0.5)  # of the training fruit, for a learning curve
@@ -106,36 +102,107 @@ class Comparison:
     ) -> dict[int, pd.DataFrame]:
         """Train a method again on part of each fold's fruit, and test it as before.
 
+        Samples that are marked for `validation` all stay, and are not counted.
+
+        Parameters
+        ----------
+        name : str
+            One of the methods.
+        shares : sequence of float
+            Of the training fruit, from 0 to 1.
+
+        Returns
+        -------
+        dict of DataFrames
+            The outcomes, by the mean number of training samples. The last are those with all.
+        """
+        table, model, curve = self.samples.table, self.models[name], {}
+        held = np.flatnonzero(self.samples.extras.get("validation", []))
+
+        def thin(train: np.ndarray, share: float) -> np.ndarray:
+            rows = thinned(np.setdiff1d(train, held), table.label, table.group, share, self.seed)
+            return np.union1d(rows, np.intersect1d(train, held))
+
+        for share in shares:
+            splits = [(thin(train, share), test) for train, test in self.splits]
+            folder = self.checkpoints and self.checkpoints / digest([name, share])
+            folds = fit_folds(model, self.samples, splits, self.seed, None, folder)
+            curve[_mean_size(splits, held)] = _outcomes(folds, splits)
+        return curve | {_mean_size(self.splits, held): self.outcomes[name]}
+
+
+def cross_validate(
+    methods: Mapping[str, Estimator],
+    samples: Samples,
+    splits: Sequence[Split],
+    seed: int = 0,
+    folder: str | Path = "",
+) -> Comparison:
+    """Train and test some methods on the same splits, and choose among them on validation data.
+
+    Parameters
+    ----------
+    methods : dict of estimators
+        By name. They are cloned, and stay as they are.
+    samples : Samples
+    splits : sequence of (train, test)
+        Arrays of row numbers, such as those of `Samples.splits`.
+    seed : int
+        Seeds the inner folds, and any learning curve.
+    folder : path, optional
+        The models are saved there as soon as they are trained. Every finished fit is kept in a
+        hidden folder beside it, so that an interrupted call goes on where it was.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> from fruitlib.evaluation import Samples, cross_validate
+    >>> samples = Samples.of(fruitlib.data.load("nuts"))
+    >>> methods = {f"C = {C}": fruitlib.walnut.PaperClassifier(C) for C in (1, 10)}
+    >>> comparison = cross_validate(methods, samples, samples.splits(folds=2, seed=0))
+    >>> right = comparison.chosen.predicted == comparison.tested.label
+    >>> len(right) == len(samples.X)
+    True
+    """
     require_type(methods, Mapping, "methods", "a dict of estimators by name")
     for name, method in methods.items():
         require_type(method, Estimator, f"methods[{name!r}]", "one of fruitlib's estimators")
         method._check_params()  # not after the first has trained for an hour
     require_type(samples, Samples, "samples", "Samples, such as `Samples.of(data)`")
     require_type(splits, Sequence, "splits", "a list, such as `samples.splits(5, seed=0)`")
-    checkpoints = Path(folder).with_name("checkpoints") if folder else None
+    home = Path(folder).expanduser().absolute() if folder else None
+    plan = [seed, [[side.tolist() for side in map(np.asarray, split)] for split in splits]]
+    checkpoints = home and checkpoint_folder(home, methods, samples, plan)
+    places = {name: checkpoints and checkpoints / digest(name) for name in methods}
     rows = splits[0][0] if len(splits) == 1 else np.arange(len(samples.X))
+    final = dict.fromkeys(methods, -np.inf)
 
     def train(name: str) -> tuple[Estimator, dict]:
-        return _train(methods[name], samples, rows, seed, checkpoints and checkpoints / name)
+        to_beat = max(final.values())
+        model, facts = final_model(methods[name], samples, rows, seed, to_beat, places[name])
+        final[name] = facts["validation"]
+        return model, facts
 
     threadsafe = all(method.threadsafe for method in methods.values())
-    trained = dict(zip(methods, _map(train, methods, threadsafe), strict=True))
+    trained = dict(zip(methods, map_fits(train, methods, threadsafe), strict=True))
     models = {name: model for name, (model, _) in trained.items()}
-    final = {name: facts["validation"] for name, (_, facts) in trained.items()}
-    if folder:
-        save_models(folder, [models[name] for name in _ranked(final)])
+    if home:
+        save_models(home, [models[name] for name in _ranked(final)])
 
     outcomes, validation = {}, {}
+    to_beat = [-np.inf] * len(splits)
     for name, model in models.items():
         if len(splits) == 1:
-            folds = [
-                {"outcomes": _predict(model, samples, splits[0][1]), "validation": final[name]}
-            ]
+            tested = predict_rows(model, samples, splits[0][1])
+            folds = [{"outcomes": tested, "validation": final[name]}]
         else:
-            place = checkpoints and checkpoints / name
-            folds = _test_folds(methods[name], samples, splits, seed, place)
+            folds = fit_folds(methods[name], samples, splits, seed, to_beat, places[name])
         outcomes[name] = _outcomes(folds, splits)
         validation[name] = [*(fold["validation"] for fold in folds), final[name]]
+        to_beat = np.maximum(to_beat, validation[name][:-1]).tolist()
     seconds = {name: facts["seconds"] for name, (_, facts) in trained.items()}
     return Comparison(
         samples, splits, outcomes, pd.DataFrame(validation), models, seconds, seed, checkpoints
@@ -146,7 +213,7 @@ def score_model(model: Estimator, samples: Samples) -> Comparison:
     """Test a trained model on every sample."""
     name, rows = model.method_.name, np.arange(len(samples.X))
     splits = [(rows[:0], rows)]
-    outcomes = _outcomes([{"outcomes": _predict(model, samples, rows)}], splits)
+    outcomes = _outcomes([{"outcomes": predict_rows(model, samples, rows)}], splits)
     return Comparison(samples, splits, {name: outcomes}, pd.DataFrame(), {name: model}, {})
 
 
@@ -158,74 +225,6 @@ def trained_on(model: Estimator, data: Dataset) -> pd.Series:
 
 def _ranked(scores: Mapping[str, float]) -> list[str]:
     return sorted(scores.keys(), key=lambda name: -scores[name])
-
-
-def _map(work: Callable, items: Iterable, threadsafe: bool) -> list:
-    return Parallel(-1 if threadsafe else 1, prefer="threads")(map(delayed(work), items))
-
-
-def _fit(method: Estimator, samples: Samples, rows: np.ndarray, folder: Path | None = None) -> Any:
-    X, y, extras = samples.take(rows)
-    options = {"checkpoint": folder / "training"} if folder and method.resumable else {}
-    return clone(method).fit(X, y, groups=list(samples.table.group[rows]), **extras, **options)
-
-
-def _predict(model: Estimator, samples: Samples, rows: np.ndarray) -> list[dict]:
-    X, _, extras = samples.take(rows)
-    return model.outcomes(X, **extras)
-
-
-def _validation_score(model: Any, samples: Samples, rows: np.ndarray, seed: int) -> float:
-    """The score that a model gave itself on inner folds, or else its balanced accuracy on some."""
-    if hasattr(model, "validation_score_"):
-        return float(model.validation_score_)
-    table, truth, predicted = samples.table.loc[rows], [], []
-    for train, check in inner_folds(table.label, table.group, 3, seed)[: model.validation_folds]:
-        inner = _fit(model, samples, rows[train])
-        truth += list(table.label.iloc[check])
-        predicted += [outcome["predicted"] for outcome in _predict(inner, samples, rows[check])]
-    return float(recall_score(truth, predicted, labels=np.unique(truth), average="macro"))
-
-
-def _train(
-    method: Estimator, samples: Samples, rows: np.ndarray, seed: int, folder: Path | None
-) -> tuple[Estimator, dict]:
-    """A model to keep, with its `validation` score and `seconds`. The `folder` may hold it."""
-    if folder and (folder / "model.done").exists():
-        return load_model(folder / "model"), read_json(folder / "model.done")
-    start = perf_counter()
-    model = _fit(method, samples, rows, folder)
-    facts = {"seconds": perf_counter() - start}
-    facts["validation"] = _validation_score(model, samples, rows, seed)
-    if folder:
-        remove(folder / "model")
-        model.save(folder / "model")
-        write_json(folder / "model.done", facts)
-    return model, facts
-
-
-def _test_folds(
-    method: Estimator,
-    samples: Samples,
-    splits: Sequence[Split],
-    seed: int | None,
-    folder: Path | None,
-) -> list[dict]:
-    """Each fold's `outcomes` and, given a `seed` for inner folds, its `validation` score."""
-
-    def test(number: int) -> dict:
-        file, (train, rows) = folder and folder / f"fold {number}.json", splits[number]
-        if file and file.exists():
-            return read_json(file)
-        model = _fit(method, samples, train, folder)
-        fold: dict[str, Any] = {"outcomes": _predict(model, samples, rows)}
-        if seed is not None:
-            fold["validation"] = _validation_score(model, samples, train, seed)
-        if file:
-            write_json(file, fold)
-        return fold
-
-    return _map(test, range(len(splits)), method.threadsafe)
 
 
 def _outcomes(folds: Sequence[dict], splits: Sequence[Split]) -> pd.DataFrame:

@@ -10,9 +10,9 @@ from joblib import Memory
 
 from fruitlib.data.images import Pixels, Source
 from fruitlib.errors import InputError
-from fruitlib.files import PACKAGE, array_digest, cache_folder, digest, file_digest
+from fruitlib.files import array_digest, cache_folder, digest, file_digest
 from fruitlib.parallel import attempts, refuse_any
-from fruitlib.versions import library_versions
+from fruitlib.versions import code_version
 
 
 def content_digest(photo: Source) -> str:
@@ -69,15 +69,10 @@ def _extract(extract: Callable, job: tuple[tuple, Source], _key: Any = None) -> 
 
 
 def _from_disk(extract: Callable, job: tuple[tuple, Source]) -> Any:
-    key = digest([extract.__module__, extract.__qualname__, job[0], _code_version()])
+    key = digest([extract.__module__, extract.__qualname__, job[0], code_version()])
     return _memorised(cache_folder() / "features")(extract, job, key)
 
 
 @cache
 def _memorised(folder: Path) -> Callable:
     return Memory(folder, verbose=0).cache(_extract, ignore=["extract", "job"])
-
-
-@cache
-def _code_version() -> str:
-    return digest(library_versions(), PACKAGE.rglob("*.py"))

@@ -10,8 +10,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitlib import evaluation
-from fruitlib.estimator import FruitClassifier
+from fruitlib import fitting
+from fruitlib.classifier import FruitClassifier
 from fruitlib.evaluation import cross_validate
 from fruitlib.files import array_digest
 from fruitlib.samples import Samples
@@ -103,17 +103,19 @@ def test_an_interrupted_comparison_trains_nothing_twice(tmp_path, nut, monkeypat
 
     X = [nut(seed, *["T-crack"] * (seed % 2), height=100).image for seed in range(9)]
     table = pd.DataFrame({"name": list("123456789"), "label": list("ababababa"), "split": ""})
-    samples = Samples(None, table.assign(group=table.name, fold=""), X, list(table.label))
+    samples = Samples(
+        SimpleNamespace(digest=str), table.assign(group=table.name, fold=""), X, list(table.label)
+    )
     methods, splits = {"better": Classifier(5)}, samples.splits(3, 0)
-    whole, fit, done = cross_validate(methods, samples, splits), evaluation._fit, Counter()
+    whole, fit, done = cross_validate(methods, samples, splits), fitting.fit_rows, Counter()
 
-    def interrupted(method, samples, rows):
+    def interrupted(method, samples, rows, folder):
         if sum(done.values()) == 2 and not (tmp_path / "resumed").exists():
             raise KeyboardInterrupt
         done[tuple(rows)] += 1
         return fit(method, samples, rows)
 
-    monkeypatch.setattr(evaluation, "_fit", interrupted)
+    monkeypatch.setattr(fitting, "fit_rows", interrupted)
     monkeypatch.setattr(Classifier, "threadsafe", False)
     with pytest.raises(KeyboardInterrupt):
         cross_validate(methods, samples, splits, folder=tmp_path / "model")
@@ -123,3 +125,17 @@ def test_an_interrupted_comparison_trains_nothing_twice(tmp_path, nut, monkeypat
     assert list(done.values()) == [1] * 4
     assert resumed.outcomes["better"].equals(whole.outcomes["better"])
     assert resumed.validation.equals(whole.validation)
+    cross_validate({"better": Classifier(6)}, samples, splits, folder=tmp_path / "model")
+    assert list(done.values()) == [2] * 4  # other settings find none of it
+
+
+def test_a_slow_method_is_spared_inner_folds_only_once_it_is_behind(monkeypatch):
+    samples, fits = fruit(3, signal=9), {}
+    samples.table["split"] = np.where(samples.table.index < 72, "train", "test")
+    monkeypatch.setattr(Nearest, "slow", True)
+    for order in ((1, 0), (0, 1)):
+        FITS.clear()
+        methods = {str(column): Nearest(column) for column in order}
+        assert cross_validate(methods, samples, samples.splits(5, 0)).best == "1"
+        fits[order] = len(FITS)
+    assert fits == {(1, 0): 4 + 2, (0, 1): 4 + 4}

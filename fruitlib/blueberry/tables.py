@@ -65,6 +65,9 @@ def as_tables(boxes: Any, photos: Sequence[Source]) -> list[pd.DataFrame]:
         tables = as_list(boxes, "boxes", "DataFrames, or one DataFrame", len(photos))
         return [_checked(table, f"boxes[{number}]") for number, table in enumerate(tables)]
 
+    if regions := boxes.attrs.get("ignored"):  # as a Dataset's boxes carry them
+        ignored = pd.DataFrame(regions, columns=["name", "label", "split", *CORNERS])
+        boxes = pd.concat([boxes, ignored.assign(ignore=True)], ignore_index=True)
     boxes = _checked(boxes, "boxes", ["name", *COLUMNS])
     names = boxes.name.map(_normalised)
     matched = _match(photos, set(names))

@@ -11,10 +11,11 @@ from fruitlib.cherry.backbones import FrozenBackbone
 from fruitlib.cherry.head import fit_heads, fit_temperature
 from fruitlib.cherry.inspector import Grader
 from fruitlib.cherry.photos import SIDE, read_square
+from fruitlib.classifier import FruitClassifier
 from fruitlib.data.images import Source
 from fruitlib.data.splits import inner_folds
 from fruitlib.errors import UsageError
-from fruitlib.estimator import Between, FruitClassifier
+from fruitlib.estimator import Between
 from fruitlib.features import FeatureCache
 
 ZOOMS = (0.9, 0.9, 0.9, 0.9, 0.7, 0.7)
@@ -152,7 +153,7 @@ class PaperClassifier(FruitClassifier):
     (3,)
     """
 
-    study, validation_folds = "cherry", 1  # it has no setting to choose, and is slow to train
+    study, slow = "cherry", True
     constraints: ClassVar = {"steps": Between(1), "dropout": Between(0.0, 0.95)}
     method_: Grader
 

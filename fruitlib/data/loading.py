@@ -197,12 +197,16 @@ def _boxed(
     split, notes = three_way(data.table, counts.to_numpy(), seed)
     found = found.assign(split=found.name.map(dict(zip(data.table.name, split, strict=True))))
     columns = ["name", "label", "split", *CORNERS]
+    boxes = found.loc[~found.ignore, columns].reset_index(drop=True)
+    ignored = found.loc[found.ignore, columns].reset_index(drop=True)
+    # A detector that is given only the boxes must not take these regions for background.
+    boxes.attrs["ignored"] = tuple(ignored.itertuples(index=False, name=None))
     return replace(
         data,
         table=data.table.assign(split=split),
         notes=(*data.notes, *notes),
-        boxes=found.loc[~found.ignore, columns].reset_index(drop=True),
-        ignored=found.loc[found.ignore, columns].reset_index(drop=True),
+        boxes=boxes,
+        ignored=ignored,
         box_classes=classes,
     )
 

@@ -9,11 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fruitlib.classifier import FruitClassifier
 from fruitlib.data.cubes import Cube
 from fruitlib.data.envi_files import data_file
 from fruitlib.data.splits import inner_folds
 from fruitlib.errors import InputError
-from fruitlib.estimator import Between, FruitClassifier
+from fruitlib.estimator import Between
 from fruitlib.features import content_digest
 from fruitlib.files import array_digest
 from fruitlib.inputs import as_list, as_scan, describe

@@ -11,11 +11,12 @@ from sklearn.metrics import recall_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fruitlib.classifier import FruitClassifier
 from fruitlib.data.outlines import outline_kinds
 from fruitlib.data.shapes import Annotation
 from fruitlib.data.splits import Split, inner_folds
 from fruitlib.errors import InputError
-from fruitlib.estimator import Between, FruitClassifier
+from fruitlib.estimator import Between
 from fruitlib.inputs import as_list, describe
 from fruitlib.model import Predictor
 from fruitlib.parallel import read_each

@@ -97,9 +97,9 @@ report.source(looks.standing_out, looks.look)
 report.source(rbf_kernel, fit_heads, Classifier._fit)
 
 # %% [markdown] tags=["book-only"]
-# The paper's network has no setting to choose, and is slow to train. So its validation score comes
-# from one inner fold. The quick budget stops it when it has barely begun to learn, so its score
-# there says little about the method.
+# The paper's network has no setting to choose, and is slow to train. So it gets a second and a
+# third inner fold only while it is ahead. The quick budget stops it when it has barely begun to
+# learn, so its score there says little about the method.
 
 # %%
 quick = budget == "quick"

@@ -25,6 +25,9 @@ def test_training_sees_nothing_of_an_ignored_region_but_its_boxed_fruit(tmp_path
     assert np.all(image == GREY, axis=2).sum() == 40 * 40 - 10 * 10
     assert (image[10:20, 30:40] == 200).all()
     assert (whole.min(), sorted(truth[:, 4])) == (200, [IGNORED, 0])
+    for given in (data, data.boxes, data.boxes.query("label == 'ripe'")):
+        [table] = as_tables(given, data.table.path)
+        assert table.ignore.tolist() == [False, True]
     [given] = as_arrays(as_tables(data, data.table.photo), ["ripe"])
     assert given.tolist() == [[30, 10, 40, 20, 0], [20, 0, 60, 40, IGNORED]]
 

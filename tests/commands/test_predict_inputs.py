@@ -172,7 +172,11 @@ def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
     (model / "better-grader.onnx").rename(model / "fast.onnx")
     np.savez(model / "fast-head.npz", examples=np.array([Trap()]), scale=1, weights=1)
     manifest = json.loads((model / "model.json").read_text())
-    manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"settings": {"head": True}}}}
+    manifest |= {
+        "study": "cherry",
+        "best": "fast",
+        "methods": {"fast": {"settings": {"head": True}}},
+    }
     (model / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="damaged") as refusal:
         predict(model, tmp_path / "in")
