@@ -17,7 +17,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from fruitlib.cherry.borrowed import Borrowed
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -30,6 +29,7 @@ from fruitlib.blueberry.inspector import Detector
 from fruitlib.blueberry.light import Light
 from fruitlib.blueberry.photos import read_orchard
 from fruitlib.cherry import network as cherry_network
+from fruitlib.cherry.borrowed import Borrowed
 from fruitlib.cherry.head import fit_heads
 from fruitlib.cherry.inspector import Grader
 from fruitlib.cherry.photos import SIDE, prepare
