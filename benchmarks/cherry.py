@@ -9,6 +9,7 @@ from timeit import repeat
 import numpy as np
 
 from fruitlib.cherry import PaperClassifier
+from fruitlib.cherry.network import train
 from fruitlib.cherry.photos import SIDE, read_prepared
 from fruitlib.commands.grades import write_grades
 from fruitlib.commands.predict import Job
@@ -50,9 +51,12 @@ def predict(run: Path, folder: Path) -> None:
 def main(root: Path) -> None:
     folders = {side: write_photos(root / str(side), side) for side in PHOTOS}
     paths = [path for paths in folders.values() for path in paths[:12]]
-    model = PaperClassifier(steps=300).fit(paths, np.resize(CLASSES, len(paths)))
+    X, y = read_prepared(paths), np.arange(len(paths)) % 6
+    model = PaperClassifier(steps=1).fit(paths, y)
+    network = model.method_.network
+    # Without augmentation it grows sure of its grades, so that two decoders give the same ones.
+    network.set_weights(train(X, y, 6, 300, seed=0, vary=False).get_weights())
     model.save(root / "model")
-    X, network = read_prepared(paths), model.method_.network
     exported, image = open_model(root).method.run, X[:1].astype(np.float32)
 
     assert np.allclose(exported(X.astype(np.float32)), network.predict(X, verbose=0), atol=1e-5)
@@ -69,8 +73,8 @@ def main(root: Path) -> None:
         theirs = seconds(lambda paths=paths: with_tf_data(network, paths), 3)
         ours = seconds(lambda side=side: predict(root, root / str(side)), 3)
         with (root / "grades.csv").open() as file:
-            labels = [row["label"] for row in csv.DictReader(file)]
-        assert labels == [CLASSES[n] for n in with_tf_data(network, paths).argmax(axis=1)]
+            labels = [int(row["label"]) for row in csv.DictReader(file)]
+        assert labels == list(with_tf_data(network, paths).argmax(axis=1))
         print(
             f"cherry network, JPEGs of {side}×{side}: tf.data {len(paths) / theirs:.0f} files/s, "
             f"predict {len(paths) / ours:.0f} files/s, {theirs / ours:.1f}× (target 2×)"

@@ -23,7 +23,7 @@ def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int
         raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
     with claim_file(out) as output:
         table = output.path
-        state = digest([repr(job), stamp(files_read(job.inputs, job.cubes))])[:8]
+        state = digest([repr(job), stamp(files_read(job.found, job.cubes))])[:8]
         partial = table.with_name(f"{table.name}.{state}.partial")
         partials = set(table.parent.glob(f"{glob.escape(table.name)}.{'[0-9a-f]' * 8}.partial"))
         for other in partials - {partial}:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
-from os.path import realpath
+from os.path import realpath, split
 from pathlib import Path
 from typing import Any
 
@@ -63,22 +64,27 @@ def find_inputs(inputs: Sequence[Input], cubes: bool, by_folder: bool = False) -
     `by_folder`, a view that is linked into two folders belongs to both.
     """
     find, seen = find_cubes if cubes else find_images, set()
+    real_folder = cache(realpath)  # most files are no links, and share a few folders
     for path in inputs:
         if isinstance(path, Array):
             yield path
             continue
         for file in find(path) if path.is_dir() else [path]:
-            real = realpath(_header(file) if cubes else file)
+            named = _header(file) if cubes else file
+            folder, name = split(named)
+            real: tuple = (
+                split(realpath(named)) if named.is_symlink() else (real_folder(folder), name)
+            )
             if by_folder:
-                real += realpath(file.parent)
+                real += (real_folder(file.parent),)
             if real not in seen:
                 seen.add(real)
                 yield file
 
 
-def files_read(inputs: Sequence[Input], cubes: bool) -> Iterator[Path]:
-    """Every file on which the grades depend. For a scan, those include its references."""
-    for file in find_inputs(inputs, cubes):
+def files_read(found: Sequence[Input], cubes: bool) -> Iterator[Path]:
+    """Every file on which the grades of those `found` depend, such as a scan's references."""
+    for file in found:
         if isinstance(file, Array):
             continue
         yield file
@@ -90,14 +96,13 @@ def files_read(inputs: Sequence[Input], cubes: bool) -> Iterator[Path]:
                         yield from scan_files(reference)
 
 
-def passed_over(inputs: Sequence[Input], cubes: bool) -> Iterator[Path]:
+def passed_over(inputs: Sequence[Input], found: Sequence[Input], cubes: bool) -> list[Path]:
     """The files in the folders among `inputs` on which no grade depends, each once."""
-    seen = set(map(realpath, files_read(inputs, cubes)))
-    for folder in (path for path in inputs if isinstance(path, Path) and path.is_dir()):
-        for file in walk(folder):
-            if (real := realpath(file)) not in seen:
-                seen.add(real)
-                yield file
+    read = set(files_read(found, cubes))
+    folders = [path for path in inputs if isinstance(path, Path) and path.is_dir()]
+    others = {realpath(file): file for top in folders for file in walk(top) if file not in read}
+    linked = set(map(realpath, read)) if others else set()
+    return [file for real, file in others.items() if real not in linked]
 
 
 def _header(file: Path) -> Path:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby, islice, tee
 from pathlib import Path
@@ -88,11 +88,13 @@ class Grading:
     min_score: float | None
     draw: Path | None
     digits: int
+    start: Path  # of relative paths, which a worker would not know
 
     def __call__(self, views: list[tuple[int, Input]]) -> Prediction:
         """The finding for one numbered file, or for several views of one fruit."""
         model, findings = self.model(), []
-        for number, path in views:
+        for number, given in views:
+            path = given if isinstance(given, Array) else self.start / given
             photo = path.content if isinstance(path, Array) else Photo(str(path), model.bits)
             findings.append(found := model.method.examine(photo))
             if self.draw:  # numbered, since photos in different folders can share a name
@@ -118,6 +120,7 @@ class Job:
     grading: Grading
     inputs: list[Input]
     by_folder: bool
+    found: list[Input] = field(repr=False)  # the photos or scans in the inputs
     count: int = 0  # of files or, `by_folder`, of folders
 
     @classmethod
@@ -127,7 +130,9 @@ class Job:
     ) -> "Job":  # fmt: skip
         folder = model_folder(run).absolute()
         drawings = Path(draw).absolute() if draw else None
-        grading = Grading(folder, stamp(folder.glob("*")), method, min_score, drawings, 0)
+        grading = Grading(
+            folder, stamp(folder.glob("*")), method, min_score, drawings, 0, Path.cwd()
+        )
         study, classes = grading.model().study, grading.model().classes
         given = as_inputs(inputs, study.cubes)
         paths = [path for path in given if isinstance(path, Path)]
@@ -144,16 +149,15 @@ class Job:
             raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
         if by_folder:  # the views of a folder must follow each other
             paths.sort(key=lambda path: path if path.is_dir() else path.parent)
-        job = cls(grading, list(paths) if by_folder else given, by_folder)
-        count = files = 0
-        for _, views in job.units():
-            count, files = count + 1, files + len(views)
+            given = list(paths)
+        job = cls(grading, given, by_folder, list(find_inputs(given, study.cubes, by_folder)))
+        count = sum(1 for _ in job.units())
         if not count:
             job.note_other_files()
             raise InputError(f"Nothing to grade in {', '.join(map(str, paths))}.")
         if drawings:
             _require_apart(drawings, paths)
-        return replace(job, grading=replace(grading, digits=len(str(files))), count=count)
+        return replace(job, grading=replace(grading, digits=len(str(len(job.found)))), count=count)
 
     @property
     def cubes(self) -> bool:
@@ -175,16 +179,13 @@ class Job:
                 return item.position
             return item.parent if self.by_folder else item
 
-        found = enumerate(find_inputs(self.inputs, self.cubes, self.by_folder), 1)
-        for name, views in groupby(found, name_of):
-            yield (
-                name,
-                [(n, item.absolute() if isinstance(item, Path) else item) for n, item in views],
-            )
+        found = enumerate(self.found, 1)
+        return ((name, list(views)) for name, views in groupby(found, name_of))
 
     def note_other_files(self, ignore: Collection[Path] = ()) -> None:
         """Count on stderr the files in its folders that get no row."""
-        others = [f.name for f in passed_over(self.inputs, self.cubes) if f.resolve() not in ignore]
+        files = passed_over(self.inputs, self.found, self.cubes)
+        others = [file.name for file in files if file.resolve() not in ignore]
         if others:
             kind = "no part of a scan" if self.cubes else "no photos"
             names = ", ".join(others[:3]) + (" and others" if others[3:] else "")
