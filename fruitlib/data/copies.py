@@ -1,4 +1,4 @@
-"""Prediction the photos that repeat each other: near duplicates, bursts and overlapping tiles.
+"""Finding the photos that repeat each other: near duplicates, bursts and overlapping tiles.
 
 Cheap searches propose pairs. Each pair is then aligned, and its overlap compared pixel by pixel.
 The overlap must agree everywhere, so a scene that two different fruit share does not join them.

@@ -1,4 +1,4 @@
-"""Prediction the fruit in a scan, and cutting each out at one size and on one set of bands."""
+"""Finding the fruit in a scan, and cutting each out at one size and on one set of bands."""
 
 from dataclasses import dataclass
 

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Lab 1: Prediction a crack with two thresholds
+# # Lab 1: Finding a crack with two thresholds
 #
 # A walnut lies on white card. The card is bright, the shell is middling and a crack is dark, so two
 # cuts in the grey levels should part them. You will write each step of the walnut paper's method,
