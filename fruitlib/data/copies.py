@@ -25,6 +25,7 @@ AGREES = 0.5
 WHOLE = 0.8  # the `coverage` from which two photos are one picture, and not two parts of one
 PAUSE = 10  # the most seconds between two shots of a burst
 STILL = 2  # the most pixels by which the sketches of a fixed camera move
+SHAKE = 0.25  # the most that a hand turns (as a sine) or zooms a camera within a burst
 MIN_RARE = 4  # of the keypoints that align two photos, where only a part of them is compared
 
 
@@ -90,7 +91,8 @@ def _by_keypoints(a: Sketch, b: Sketch, successive: bool) -> str:
         return ""
     if _agree(a, b, matrix):
         return _kind(a, b, matrix)
-    if not (successive and telling and overlaps.movement(a, matrix) > STILL):
+    steady = np.abs(matrix[:, :2] - np.eye(2)).max() < SHAKE
+    if not (successive and telling and steady and overlaps.movement(a, matrix) > STILL):
         return ""
     # A hand-held camera keeps the fruit in the middle, while what lies around it shifts and sways.
     these, those, mask = overlaps.overlaid(a, b, matrix)

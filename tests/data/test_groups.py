@@ -128,6 +128,13 @@ def test_smooth_fruit_of_one_shape_stay_apart(tmp_path, save):
     assert load(tmp_path).table.group.nunique() == 30
 
 
+def test_a_fruit_that_fits_on_the_next_only_upside_down_is_no_burst(tmp_path, save):
+    for seed, kind in enumerate(["sound", "twin"] * 10):  # 10 fits on one half of 9
+        fruit = cherry.grow(np.random.default_rng(seed), kind)
+        save(tmp_path / f"{'ba'[seed % 2]}/{seed}.jpg", cherry.best_view(fruit, seed, 96).image)
+    assert load(tmp_path).table.group.nunique() == 20
+
+
 @pytest.mark.parametrize("kind", ["picture", "burst", "mosaic"])
 def test_a_chain_never_swallows_a_class(kind):
     names = [f"{n}.jpg" for n in range(40)]
