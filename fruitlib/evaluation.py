@@ -192,7 +192,8 @@ def cross_validate(
     if home:
         save_models(home, [models[name] for name in _ranked(final)])
 
-    outcomes, validation = {}, {}
+    outcomes = {}
+    validation: dict[str, list] = {}
     to_beat = [-np.inf] * len(splits)
     for name, model in models.items():
         if len(splits) == 1:
