@@ -22,7 +22,7 @@ PATIENCE = 15  # seconds to wait for a scheduler, and then for its first worker
 
 
 @contextmanager
-def _workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
+def workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
     """An executor, how many tasks it runs at once, and the fewest items that are worth sending."""
     if not scheduler:
         with ThreadPoolExecutor(cpu_count()) as pool:
@@ -62,8 +62,7 @@ def attempts(work: Callable, items: Iterable, scheduler: str | None = None) -> I
     Only a few items are in hand at once, so there may be any number. An empty `scheduler` keeps
     the work here, and None leaves the choice to `config`.
     """
-    with _workers(config["scheduler"] if scheduler is None else scheduler) as workers:
-        pool, slots, least = workers
+    with workers(config["scheduler"] if scheduler is None else scheduler) as (pool, slots, least):
         items, waiting, size = iter(items), deque[Future](), least
         while batch := list(islice(items, size)):
             waiting.append(pool.submit(_attempt, work, batch))

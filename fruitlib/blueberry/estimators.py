@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fruitlib.blueberry import scoring
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Finder
+from fruitlib.blueberry.overlap import ALPHA
 from fruitlib.blueberry.photos import examples, hide_ignored, input_size, paper_size, read_boxed
 from fruitlib.blueberry.tables import as_arrays, as_tables, classes_of
 from fruitlib.blueberry.validation import validation_mask
@@ -26,6 +27,7 @@ from fruitlib.inputs import describe
 from fruitlib.model import Prediction
 from fruitlib.parallel import read_each
 
+CHANGES = ("ghost", "attention", "bifpn", "alpha_eiou")
 Stops = Iterator[tuple[int, Finder]]
 
 
@@ -86,8 +88,9 @@ class FruitDetector(Estimator):
         folder = Path(checkpoint).expanduser() / self._key(X, truths, held) if checkpoint else None
         log = folder and folder / "curve.json"
         curve = dict(read_json(log)) if log and log.exists() else {}
+        self.history_: dict[int, scoring.Scored] = {}  # the boxes behind this call's `curve_`
         for step, finder in self._train(train, size, folder):
-            scored = scoring.score_photos(finder.detect, val)
+            scored = self.history_[step] = scoring.score_photos(finder.detect, val)
             curve[step] = scored.map50
             if log:
                 write_json(log, list(curve.items()))
@@ -225,6 +228,13 @@ class PaperDetector(FruitDetector):
     width : float
         Scales every layer's number of maps. The paper's is 1.
     random_state : int
+    changes : sequence of str
+        Which of the paper's changes to make: "ghost", "attention", "bifpn" and "alpha_eiou". With
+        none, the network is YOLOv5s.
+    alpha : float
+        The power in Alpha-EIoU.
+    ghost_kernel : 1 or 3
+        The side of a Ghost module's first convolution. GhostNet's is 1; the paper's text says 3.
 
     Examples
     --------
@@ -234,21 +244,41 @@ class PaperDetector(FruitDetector):
     ['ripe', 'semi-ripe', 'unripe']
     """
 
-    constraints: ClassVar = {**FruitDetector.constraints, "width": Between(0.01, 2)}
+    constraints: ClassVar = {
+        **FruitDetector.constraints,
+        "width": Between(0.01, 2), "alpha": Between(1.0, 5), "ghost_kernel": (1, 3),
+    }  # fmt: skip
 
     def __init__(
-        self, size: int = 0, steps: int = 3200, width: float = 0.25, random_state: int = 0
+        self,
+        size: int = 0,
+        steps: int = 3200,
+        width: float = 0.25,
+        random_state: int = 0,
+        changes: Sequence[str] = CHANGES,
+        alpha: float = ALPHA,
+        ghost_kernel: int = 1,
     ) -> None:
         self.size, self.steps, self.width, self.random_state = size, steps, width, random_state
+        self.changes, self.alpha, self.ghost_kernel = changes, alpha, ghost_kernel
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        if np.ndim(self.changes) != 1 or any(name not in CHANGES for name in self.changes):
+            raise UsageError(f"changes must be some of {CHANGES}, not {self.changes!r}.")
 
     def _default_size(self, photos: list[Boxed]) -> int:
         return paper_size(input_size(photos))
 
     def _train(self, photos: list[Boxed], size: int, checkpoint: Path | None) -> Stops:
         from fruitlib.blueberry.training import train, yolo_for
+        from fruitlib.blueberry.yolo import Changes
 
-        design = yolo_for(photos, len(self.classes_), size, width=self.width)
-        return train(
+        made = dict.fromkeys(self.changes, True)
+        changes = Changes(**made, alpha=self.alpha, ghost_kernel=self.ghost_kernel)
+        design = yolo_for(photos, len(self.classes_), size, changes, self.width)
+        stops = train(
             "paper", design, photos, size, self.steps, self.random_state,
-            stops=5, checkpoint=checkpoint,
+            stops=10, checkpoint=checkpoint,
         )  # fmt: skip
+        return ((step, replace(finder, alpha=self.alpha)) for step, finder in stops)

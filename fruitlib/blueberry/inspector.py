@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from fruitlib.blueberry.augment import GREY
-from fruitlib.blueberry.overlap import FILTERS, MOST, suppress
+from fruitlib.blueberry.overlap import ALPHA, LIMIT, MOST, suppress
 from fruitlib.data.images import Source, decode
 from fruitlib.imaging import shrink
 from fruitlib.model import Prediction, open_onnx
@@ -27,12 +27,12 @@ def letterbox(image: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return square, np.array([width, height])
 
 
-def keep(boxes: np.ndarray, scores: np.ndarray, by: str) -> list[int]:
+def keep(boxes: np.ndarray, scores: np.ndarray, by: str, alpha: float = ALPHA) -> list[int]:
     """What `suppress` gives. OpenCV has the plain filter, and is four times as fast in a crowd."""
     if by != "iou":
-        return suppress(boxes, scores, by)
+        return suppress(boxes, scores, by, alpha)
     sized = np.column_stack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    return list(cv2.dnn.NMSBoxes(sized, scores, 0, FILTERS[by][1])[:MOST])  # type: ignore[arg-type]
+    return list(cv2.dnn.NMSBoxes(sized, scores, 0, LIMIT)[:MOST])  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Finder:
     size: int
     filter: str
     min_score: float = FLOOR
+    alpha: float = ALPHA  # of the filter "alpha-eiou"
     network: Any = None
 
     @property
@@ -63,7 +64,7 @@ class Finder:
         found, scores = found[sure], scores[sure]
         boxes = np.clip(found[:, :4], 0, np.tile(filled, 2))
         inside = np.flatnonzero((boxes[:, 2:] - boxes[:, :2] >= 1).all(axis=1))
-        kept = inside[keep(boxes[inside], scores[inside], self.filter)]
+        kept = inside[keep(boxes[inside], scores[inside], self.filter, self.alpha)]
         scale = np.tile((sides or image.shape[1::-1]) / filled, 2)
         return Prediction(found[kept, 4:], boxes=boxes[kept] * scale)
 
@@ -76,12 +77,13 @@ class Finder:
         from fruitlib.pretrained.backend import export
 
         export(self.network, folder / f"{self.name}.onnx")
-        return {"size": self.size, "filter": self.filter, "min_score": self.min_score}
+        return {name: getattr(self, name) for name in ("size", "filter", "min_score", "alpha")}
 
 
 def load(folder: Path, method: str, settings: dict) -> Finder:
     """The detector that `Finder.save` wrote."""
-    run, by = open_onnx(folder / f"{method}.onnx"), settings["filter"]
+    run = open_onnx(folder / f"{method}.onnx")
+    size, min_score, alpha = int(settings["size"]), settings["min_score"], settings["alpha"]
     return Finder(
-        method, lambda X: run(X)[0], int(settings["size"]), by, float(settings["min_score"])
+        method, lambda X: run(X)[0], size, settings["filter"], float(min_score), float(alpha)
     )

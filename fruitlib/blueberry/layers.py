@@ -3,14 +3,28 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fruitlib.pretrained.backend import keras
+from fruitlib.pretrained.backend import keras, tf
 
 layers, ops = keras.layers, keras.ops
 
 
+class BatchNormalization(layers.BatchNormalization):
+    """Keras's layer, trained by TensorFlow's fused kernel: one pass over the maps, and not ten."""
+
+    def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
+        if not training:
+            return super().call(inputs, training)
+        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            inputs, self.gamma, self.beta, epsilon=self.epsilon
+        )
+        for moving, now in [(self.moving_mean, mean), (self.moving_variance, variance)]:
+            moving.assign(self.momentum * moving + (1 - self.momentum) * now)
+        return outputs
+
+
 def finish(x: Any, activation: str | None) -> Any:
     """Batch normalisation, with a memory short enough for a short training, and an activation."""
-    return layers.Activation(activation)(layers.BatchNormalization(momentum=0.9)(x))
+    return layers.Activation(activation)(BatchNormalization(momentum=0.9)(x))
 
 
 def conv(x: Any, filters: int, size: int = 1, stride: int = 1, activation: Any = "silu") -> Any:
@@ -40,15 +54,17 @@ def pool_pyramid(x: Any, filters: int) -> Any:
     return conv(ops.concatenate(pooled, -1), filters)
 
 
-def ghost(x: Any, filters: int, activation: str | None = None) -> Any:
+def ghost(x: Any, filters: int, activation: str | None = None, kernel: int = 1) -> Any:
     """Half of the maps by an ordinary convolution, and their ghosts by a cheap one."""
-    real = conv(x, filters // 2, activation=activation)
+    real = conv(x, filters // 2, kernel, activation=activation)
     return ops.concatenate([real, depthwise(real, 3, activation=activation)], -1)
 
 
-def ghost_bottleneck(x: Any, size: int, wide: int, filters: int, stride: int, excite: bool) -> Any:
+def ghost_bottleneck(
+    x: Any, size: int, wide: int, filters: int, stride: int, excite: bool, kernel: int = 1
+) -> Any:
     """One Ghost module widens and another narrows. The result is added to what came in."""
-    y = ghost(x, wide, "relu")
+    y = ghost(x, wide, "relu", kernel)
     if stride > 1:
         y, x = depthwise(y, size, stride), depthwise(x, size, stride)
     if excite:  # weigh each map by the means of all
@@ -56,7 +72,7 @@ def ghost_bottleneck(x: Any, size: int, wide: int, filters: int, stride: int, ex
         y = y * layers.Conv2D(wide, 1, activation="hard_sigmoid")(means)
     if stride > 1 or x.shape[-1] != filters:
         x = conv(x, filters, activation=None)
-    return x + ghost(y, filters)
+    return x + ghost(y, filters, kernel=kernel)
 
 
 def coordinate_attention(x: Any) -> Any:

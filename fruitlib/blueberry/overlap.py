@@ -5,11 +5,13 @@ them.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 ALPHA = 3  # the paper gives none; this is the value that the authors of Alpha-IoU advise
+LIMIT = 0.45  # two boxes with a higher IoU show one fruit
 TINY = 1e-7
 MOST = 1000  # fruit in a photo
 
@@ -45,18 +47,17 @@ def ciou(a: Any, b: Any, ops: Any = np) -> Any:
     return shared - mismatch(a, b, ops)[0] - shape * shape / (1 - shared + shape + TINY)
 
 
-# Each filter's measure, and the value of it above which two boxes show one fruit.
-FILTERS: dict[str, tuple[Callable, float]] = {
-    "iou": (iou, 0.45),
-    "alpha-eiou": (alpha_eiou, 0.45**ALPHA),
-}
-
-
-def suppress(boxes: np.ndarray, scores: np.ndarray, by: str = "iou", most: int = MOST) -> list[int]:
+def suppress(
+    boxes: np.ndarray, scores: np.ndarray, by: str = "iou", alpha: float = ALPHA
+) -> list[int]:
     """Keep the surest box, drop those too like it, and repeat. Returns the rows kept."""
-    measure, limit = FILTERS[by]
+    filters: dict[str, tuple[Callable, float]] = {
+        "iou": (iou, LIMIT),
+        "alpha-eiou": (partial(alpha_eiou, alpha=alpha), LIMIT**alpha),
+    }
+    measure, limit = filters[by]
     waiting, kept = np.argsort(-scores, kind="stable"), list[int]()
-    while len(waiting) and len(kept) < most:
+    while len(waiting) and len(kept) < MOST:
         kept.append(int(waiting[0]))
         waiting = waiting[1:][measure(boxes[waiting[0]], boxes[waiting[1:]]) <= limit]
     return kept

@@ -1,15 +1,13 @@
 """What a report says of detectors. Each part displays and returns results."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
-import cv2
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from fruitlib.blueberry.augment import Boxed, move
+from fruitlib.blueberry.conditions import ALTERATIONS, overlapped
 from fruitlib.blueberry.inspector import FLOOR
 from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.performance import Performance
@@ -148,27 +146,11 @@ def counting(test: Performance) -> Results:
     return {"at_cut": at_cut}
 
 
-def _exposed(photo: Boxed, gain: float) -> Boxed:
-    return Boxed(cv2.convertScaleAbs(photo.image, alpha=gain), photo.boxes)
-
-
-def _twice_as_far(photo: Boxed) -> Boxed:
-    height, width = photo.image.shape[:2]
-    return move(photo, np.array([[0.5, 0, width / 4], [0, 0.5, height / 4]]), width, height)
-
-
-ALTERATIONS: dict[str, Any] = {
-    "overexposed": partial(_exposed, gain=1.9),
-    "darkened": partial(_exposed, gain=0.38),
-    "twice as far": _twice_as_far,
-}
-
-
 def harder_conditions(test: Performance) -> Results:
     """Display what ALTERATIONS of the photos cost in mAP50, and overlapping boxes in recall."""
     photos = test.photos(max(model.method_.size for model in test.models.values()) * 5 // 4)
     fruit = [boxes[boxes[:, 4] != IGNORED] for boxes in test.truths]
-    crowded = np.concatenate([(iou(b[:, None], b) > 0.1).sum(axis=1) > 1 for b in fruit])
+    crowded = np.concatenate(list(map(overlapped, fruit)))
     changes: dict[str, dict] = {}
     for name, model in test.models.items():
         changes[name], detect = {}, model.method_.unfiltered.detect

@@ -1,4 +1,4 @@
-"""Multi-scale Retinex with colour restoration (MSRCR), and our reading of the paper's I-MSRCR."""
+"""Multi-scale Retinex with colour restoration (MSRCR), and two readings of I-MSRCR."""
 
 from collections.abc import Sequence, Sized
 from numbers import Real
@@ -58,6 +58,36 @@ def msrcr(
     if len(proportions) != 3 or min(proportions) < 0 or not sum(proportions) > 0:
         raise InputError(f"The proportions are three shares, for R, G and B, not {proportions}.")
     return display(restored(image, scales), gain, offset, proportions)
+
+
+def msrcr_lab(
+    image: np.ndarray,
+    *,
+    scales: Sequence[float] = SCALES,
+    gain: float = GAIN,
+    offset: float = OFFSET,
+    proportions: Sequence[float] = PROPORTIONS,
+) -> np.ndarray:
+    """The reading that starts in CIELab: Retinex on L*, then colour restoration back in RGB."""
+    return display_lab(lab_parts(image, scales), gain, offset, proportions)
+
+
+def lab_parts(image: np.ndarray, scales: Sequence[float] = SCALES) -> np.ndarray:
+    """The Retinex of L*, then a* and b*, then each channel's restoration, which is 1 for grey."""
+    lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB).astype(np.float32)
+    lightness, light = lab[..., 0] + 1, np.add(image, 1, dtype=np.float32)
+    lab[..., 0] = np.log(lightness) - log_surround(lightness, scales)
+    colour = np.log1p(ALPHA * light / light.sum(axis=2, keepdims=True)) / np.log1p(ALPHA / 3)
+    return np.dstack([lab, colour])
+
+
+def display_lab(
+    parts: np.ndarray, gain: float, offset: float, proportions: Sequence[float]
+) -> np.ndarray:
+    """Map `lab_parts` to RGB, with a gain for each channel's restoration."""
+    lab = (parts[..., :3] * [gain, 1, 1] + [offset, 0, 0]).round().clip(0, 255).astype(np.uint8)
+    colour = parts[..., 3:] * 3 * np.divide(proportions, sum(proportions))
+    return cv2.convertScaleAbs(cv2.cvtColor(lab, cv2.COLOR_LAB2RGB) * colour)
 
 
 def restored(image: np.ndarray, scales: Sequence[float] = SCALES) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fruitlib.blueberry.augment import Boxed
-from fruitlib.blueberry.retinex import SCALES, msrcr
+from fruitlib.blueberry.retinex import SCALES, msrcr, msrcr_lab
 from fruitlib.imaging import resize
 
 SIDE = 32  # each fruit is outlined at this size, whatever its own
@@ -36,12 +36,13 @@ def fruit_mask(photo: Boxed) -> np.ndarray:
     return mask
 
 
-def enhance(image: np.ndarray) -> np.ndarray:
+def enhance(image: np.ndarray, space: str = "CIELab") -> np.ndarray:
     """I-MSRCR, with surrounds as wide as the usual ones are on a photo of 640 pixels."""
-    return msrcr(image, scales=[sigma * max(image.shape) / 640 for sigma in SCALES])
+    scales = [sigma * max(image.shape) / 640 for sigma in SCALES]
+    return {"CIELab": msrcr_lab, "RGB": msrcr}[space](image, scales=scales)
 
 
-def synthesise(photo: Boxed) -> Boxed:
+def synthesise(photo: Boxed, space: str = "CIELab") -> Boxed:
     """A photo in which only the boxed fruit is enhanced."""
-    mask = fruit_mask(photo)
-    return Boxed(cv2.blendLinear(enhance(photo.image), photo.image, mask, 1 - mask), photo.boxes)
+    mask, enhanced = fruit_mask(photo), enhance(photo.image, space)
+    return Boxed(cv2.blendLinear(enhanced, photo.image, mask, 1 - mask), photo.boxes)

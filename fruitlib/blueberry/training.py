@@ -14,7 +14,7 @@ from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
 from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.photos import fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
-from fruitlib.pretrained.backend import keras
+from fruitlib.pretrained.backend import keras, tf
 
 BATCH = 16
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
@@ -74,8 +74,6 @@ def graph_as_written() -> Iterator[None]:
     To save memory on MobileNetV3 it would add up gradients in whatever order they arrive, and the
     rounding would make two runs with one seed drift apart.
     """
-    import tensorflow as tf  # after the backend, which silences it
-
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     try:
         yield

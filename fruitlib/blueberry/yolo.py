@@ -1,6 +1,7 @@
 """YOLOv5s and YOLO-BLBE from one builder, with their loss."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,12 +31,14 @@ GHOSTNET = (
 
 @dataclass(frozen=True)
 class Changes:
-    """The paper's four changes to YOLOv5s."""
+    """The paper's four changes to YOLOv5s, with the loss's power and a Ghost module's kernel."""
 
     ghost: bool = False
     attention: bool = False
     bifpn: bool = False
     alpha_eiou: bool = False
+    alpha: float = overlap.ALPHA
+    ghost_kernel: int = 1
 
 
 YOLOV5S, YOLO_BLBE = Changes(), Changes(True, True, True, True)
@@ -62,7 +65,8 @@ def backbone(image: Any, changes: Changes, width: float) -> list[Any]:
         for blocks in GHOSTNET:
             for size, wide, filters, stride, excite in blocks:
                 wide, filters = narrowed(wide, width), narrowed(filters, width)
-                x = ghost_bottleneck(x, size, wide, filters, stride, bool(excite))
+                kernel = changes.ghost_kernel
+                x = ghost_bottleneck(x, size, wide, filters, stride, bool(excite), kernel)
             levels.append(x)
     else:
         x = conv(x, narrowed(32, width), 6, 2)
@@ -101,6 +105,13 @@ def heads(levels: list[Any], classes: int) -> Any:
     return ops.concatenate(rows, 1)
 
 
+def placed(x: Any, slots: Any) -> Any:
+    """Boxes from outputs of 0 to 1. Each may move by a cell, and grow to four of its anchors."""
+    centre = (2 * x[..., :2] - 1) * slots[:, 4:] + slots[:, :2]
+    half = ops.square(x[..., 2:4]) * (2 * slots[:, 2:4])
+    return ops.concatenate([centre - half, centre + half], -1)
+
+
 class Yolo:
     """A detector with anchors, for square images of `size`. A `width` of 1 is the paper's."""
 
@@ -116,18 +127,17 @@ class Yolo:
     ) -> None:
         self.classes, self.anchors, self.size = classes, anchors, size
         self.slots = slots(anchors, size)
-        self.measure = overlap.alpha_eiou if changes.alpha_eiou else overlap.ciou
+        alpha_eiou = partial(overlap.alpha_eiou, alpha=changes.alpha)
+        self.measure = alpha_eiou if changes.alpha_eiou else overlap.ciou
         self.filter = "alpha-eiou" if changes.alpha_eiou else "iou"
         image = keras.Input((size, size, 3))
         levels = neck(backbone(image, changes, width), changes, width)
         self.network = keras.Model(image, heads(levels, classes))
 
     def decode(self, raw: Any) -> Any:
-        """Each slot's box and class scores. It may move by a cell, and grow to four anchors."""
+        """Each slot's box and class scores."""
         x = ops.sigmoid(raw)
-        centre = (2 * x[..., :2] - 1) * self.slots[:, 4:] + self.slots[:, :2]
-        half = ops.square(x[..., 2:4]) * (2 * self.slots[:, 2:4])
-        return ops.concatenate([centre - half, centre + half, x[..., 4:5] * x[..., 5:]], -1)
+        return ops.concatenate([placed(x, self.slots), x[..., 4:5] * x[..., 5:]], -1)
 
     def targets(self, boxes: np.ndarray) -> np.ndarray:
         """Each slot's true box and class; the class is −1 where it should find nothing."""
@@ -135,10 +145,14 @@ class Yolo:
 
     def loss(self, true: Any, raw: Any) -> Any:
         """Three errors: of the box, of the class, and of the belief that there is a fruit."""
-        used, boxes = ops.cast(true[..., 4] >= 0, "float32"), self.decode(raw)[..., :4]
+        true, raw = ops.reshape(true, (-1, 5)), ops.reshape(raw, (-1, 5 + self.classes))
+        (used,) = ops.nonzero(true[:, 4] >= 0)  # few slots have a fruit to find
+        true, found = ops.take(true, used, 0), ops.take(raw, used, 0)
+        boxes = placed(ops.sigmoid(found), ops.take(self.slots, used % len(self.slots), 0))
         box = 1 - self.measure(boxes, true, ops)
-        wanted = ops.one_hot(ops.cast(true[..., 4], "int32"), self.classes)
-        kind = ops.mean(ops.binary_crossentropy(wanted, raw[..., 5:], from_logits=True), -1)
-        fit = used * ops.stop_gradient(overlap.iou(boxes, true, ops))
-        belief = ops.binary_crossentropy(fit, raw[..., 4], from_logits=True)
-        return ops.sum(used * (box + kind) + belief) / (ops.sum(used) + 1)
+        wanted = ops.one_hot(ops.cast(true[:, 4], "int32"), self.classes)
+        kind = ops.mean(ops.binary_crossentropy(wanted, found[:, 5:], from_logits=True), -1)
+        fit = ops.stop_gradient(overlap.iou(boxes, true, ops))
+        fits = ops.scatter(used[:, None], fit, ops.shape(raw)[:1])
+        belief = ops.binary_crossentropy(fits, raw[:, 4], from_logits=True)
+        return (ops.sum(box + kind) + ops.sum(belief)) / (ops.sum(ops.ones_like(fit)) + 1)

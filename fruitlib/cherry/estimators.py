@@ -144,6 +144,11 @@ class PaperClassifier(FruitClassifier):
     sound : str, optional
         The class without defects, if it is not called good, sound, ok or the like.
     random_state : int
+    size : int
+        The side in pixels at which the network sees a photo.
+    augment_size : int
+        The side at which a photo is augmented, before it is shrunk. A larger one blurs less, and
+        needs more memory. With 0, nothing is augmented.
 
     Examples
     --------
@@ -154,7 +159,10 @@ class PaperClassifier(FruitClassifier):
     """
 
     study, slow = "cherry", True
-    constraints: ClassVar = {"steps": Between(1), "dropout": Between(0.0, 0.95)}
+    constraints: ClassVar = {
+        "steps": Between(1), "dropout": Between(0.0, 0.95),
+        "size": Between(8, 512), "augment_size": Between(0, 1024),
+    }  # fmt: skip
     method_: Grader
 
     def __init__(
@@ -163,20 +171,21 @@ class PaperClassifier(FruitClassifier):
         dropout: float = 0.5,
         sound: str | None = None,
         random_state: int = 0,
+        size: int = SIDE,
+        augment_size: int = SIDE,
     ) -> None:
-        self.steps, self.dropout, self.sound, self.random_state = (
-            steps,
-            dropout,
-            sound,
-            random_state,
-        )
+        self.steps, self.dropout, self.sound = steps, dropout, sound
+        self.random_state, self.size, self.augment_size = random_state, size, augment_size
 
     def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Grader:
         from fruitlib.cherry import network
 
-        squares, classes = np.array(SQUARES(X, SIDE)), len(self.classes_)
-        cnn = network.train(squares, y, classes, self.steps, self.random_state, self.dropout)
-        return Grader("paper", cnn.predict_on_batch, SIDE, network=cnn)
+        squares = np.array(SQUARES(X, max(self.size, self.augment_size)))
+        cnn = network.train(
+            squares, y, len(self.classes_), self.steps, self.random_state, self.dropout,
+            vary=self.augment_size > 0, side=self.size,
+        )  # fmt: skip
+        return Grader("paper", cnn.predict_on_batch, self.size, network=cnn)
 
     def _scores(self, X: list) -> np.ndarray:
         squares = SQUARES(X, self.method_.side)

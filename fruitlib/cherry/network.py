@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fruitlib.cherry.photos import SIDE, augment
+from fruitlib.cherry.photos import SIDE, augment, prepare
 from fruitlib.pretrained.backend import balanced_batches, keras
 
 BATCH = 50
@@ -27,13 +27,17 @@ def build(classes: int, side: int = SIDE, dropout: float = 0.5, seed: int = 0) -
 def fit(
     network: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, seed: int, vary: bool = True
 ) -> Iterator[float]:
-    """Train as the paper does, and yield the loss of each step. Every class is equally likely."""
+    """Train as the paper does, and yield the loss of each step. Every class is equally likely.
+
+    Images that are larger than the network's input are shrunk after they have been augmented.
+    """
     network.compile(
         keras.optimizers.Adam(0.001), "sparse_categorical_crossentropy", jit_compile=False
     )
     rng = np.random.default_rng(seed)
     for rows in balanced_batches(y, steps, BATCH, rng):
         images = [augment(image, rng) for image in X[rows]] if vary else X[rows]
+        images = [prepare(image, network.input_shape[1]) for image in images]
         network.reset_metrics()
         yield float(network.train_on_batch(np.array(images, np.float32), y[rows]))
 
@@ -46,8 +50,9 @@ def train(
     seed: int,
     dropout: float = 0.5,
     vary: bool = True,
+    side: int = SIDE,
 ) -> keras.Model:
     """A new network, trained on prepared images `X` of classes numbered from 0."""
-    network = build(classes, X.shape[1], dropout, seed)
+    network = build(classes, side, dropout, seed)
     list(fit(network, X, y, steps, seed, vary))
     return network

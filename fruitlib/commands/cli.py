@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import math
 import shlex
 import sys
 from collections.abc import Sequence
@@ -28,9 +29,9 @@ def book(args: argparse.Namespace) -> None:
 
 
 def ablation(args: argparse.Namespace) -> None:
-    from fruitbook.commands.book import ablate
+    from fruitbook.commands.ablation import ablate
 
-    print(f"The ablation's notebook is at {ablate(args.out)}")
+    ablate([args.only] if args.only else list(STUDIES), args.out, args.minutes, args.scheduler)
 
 
 def labs(args: argparse.Namespace) -> None:
@@ -129,7 +130,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
 
-    sub = commands.add_parser("ablation", help="run the book's long trainings")
+    sub = commands.add_parser("ablation", help="run the trials: the book's long trainings")
+    sub.add_argument("--only", choices=STUDIES, help="run this study's trials alone")
+    sub.add_argument(
+        "--minutes", type=float, default=math.inf, metavar="N", help="start no trial after so long"
+    )
+    sub.add_argument("--scheduler", default="", metavar="ADDRESS", help=CLUSTER)
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=ablation)
 

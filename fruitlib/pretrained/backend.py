@@ -20,6 +20,7 @@ os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")
 logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
 
 import keras  # noqa: E402
+import tensorflow as tf  # noqa: E402, F401
 
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # ImageNet's
 

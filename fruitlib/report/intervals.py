@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 Z = 1.96
 
@@ -34,13 +35,20 @@ class Bootstrap:
     """Imagined repeats of an experiment, each with fruit drawn at random from those at hand.
 
     All means from one Bootstrap share their draws, so the difference of two is paired.
+
+    Drawing n of n fruit gives intervals that are too narrow where n is small: with seven, they
+    miss one time in eight. So fewer are drawn (an m-out-of-n bootstrap), with the m that makes a
+    mean's interval as wide as Student's t does: 4 of 7, and 97 of 100.
     """
 
     def __init__(self, groups: ArrayLike, draws: int = 2000, seed: int = 0) -> None:
         names, self.fruit = np.unique(np.asarray(groups), return_inverse=True)
         self.n = len(names)
-        drawn = np.random.default_rng(seed).multinomial(self.n, np.full(self.n, 1 / self.n), draws)
-        self.weights = np.vstack([np.ones(self.n), drawn if self.n > 1 else np.nan * drawn])
+        self.weights = np.vstack([np.ones(self.n), np.full((draws, self.n), np.nan)])
+        if self.n > 1:
+            m = max(1, round((self.n - 1) * (Z / stdtrit(self.n - 1, 0.975)) ** 2))
+            drawn = np.random.default_rng(seed).multinomial(m, np.full(self.n, 1 / self.n), draws)
+            self.weights[1:] = drawn * self.n / m
 
     def mean(self, values: ArrayLike, where: ArrayLike = True) -> np.ndarray:
         """The mean, in each draw, of the rows `where` whose values are not NaN."""
@@ -81,6 +89,19 @@ def balanced_accuracy(boot: Bootstrap, truth: ArrayLike, decided: ArrayLike) -> 
     below = float(np.linalg.norm([value - low, *unseen[recalls == 1]]))
     above = float(np.linalg.norm([high - value, *unseen[recalls == 0]]))
     return Estimate(value, *np.clip([value - below, value + above], 0, 1).tolist())
+
+
+def over_seeds(draws: ArrayLike) -> np.ndarray:
+    """The mean of some trainings' draws, (seeds, draws), with the luck of training added.
+
+    That is the standard error of their mean, times Student's t. One training gives no interval.
+    """
+    draws = np.asarray(draws)
+    seeds, count = draws.shape
+    if seeds < 2:
+        return np.append(draws[0, 0], np.full(count - 1, np.nan))
+    luck = np.random.default_rng(0).permutation(stdtrit(seeds - 1, np.arange(1, count) / count))
+    return draws.mean(axis=0) + np.append(0, luck) * draws[:, 0].std(ddof=1) / np.sqrt(seeds)
 
 
 def lead(draws: np.ndarray, rivals: Mapping[str, np.ndarray]) -> np.ndarray:

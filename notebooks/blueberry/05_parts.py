@@ -342,7 +342,8 @@ report.source(overlap.suppress)
 # %%
 proposed = np.array([[0, 0, 40, 40], [2, 1, 42, 41], [21, 0, 40, 40], [50, 5, 80, 35]], float)
 kept = {
-    by: overlap.suppress(proposed, np.array([0.9, 0.8, 0.7, 0.6]), by) for by in overlap.FILTERS
+    by: overlap.suppress(proposed, np.array([0.9, 0.8, 0.7, 0.6]), by)
+    for by in ("iou", "alpha-eiou")
 }
 assert kept == {"iou": [0, 3], "alpha-eiou": [0, 2, 3]}
 

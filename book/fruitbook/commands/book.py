@@ -11,7 +11,6 @@ from fruitbook.records import recorded_file
 from fruitbook.verdicts import CLAIMS
 from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.data import fetch
-from fruitlib.errors import BuildError
 from fruitlib.files import remove, write_json
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
@@ -91,22 +90,3 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
         execute_all(across, stage)
         render(pages + across, edition, stage, out / "html")
     return out / "html"
-
-
-def ablate(out: Path) -> Path:
-    """Run the long comparisons of ``ablation.py``, and return the executed notebook."""
-    script, *others = sorted(NOTEBOOKS.glob("*/ablation.py"))
-    if others:
-        raise BuildError(f"The record holds one ablation. Remove {script} or {others[0]}.")
-    page = Page.of(script, {"seed": SEED})
-    notebook = out / "ablation.ipynb"
-    with claim_folder(out, "book"):
-        output = Output(notebook)
-        output.check()
-        stage = out.resolve() / "full"
-        stage.mkdir(exist_ok=True)
-        for name in STUDIES[page.part].stand_ins:
-            fetch(name)
-        recording.settle("ablation", {"ablation": execute_all([page], stage)[0]}, SEED)
-        output.write(page.executed(stage).read_bytes())
-    return notebook

@@ -16,15 +16,20 @@ from fruitlib.report.results import RESULTS_FORMAT
 TOLERANCE = 0.005  # smaller differences do not show in the book's two decimals
 
 
+def wanted() -> bool:
+    """Whether ``RECORD`` is 1, without which nothing is recorded."""
+    return os.environ.get("RECORD") == "1"
+
+
 def settle(study: str, pages: dict, seed: int) -> None:
     """Say how new results differ from the record, and replace it if ``RECORD`` is 1."""
     print(*differences(study, pages), sep="\n")
-    if os.environ.get("RECORD") == "1":
+    if wanted():
         write(study, pages, seed)
 
 
-def write(study: str, pages: dict, seed: int) -> None:
-    """Record a study's results with what is needed to repeat them."""
+def provenance() -> dict[str, str]:
+    """The commit, the date and the machine."""
 
     def git(*words: str) -> str:
         return subprocess.run(["git", *words], cwd=SOURCES, capture_output=True, text=True).stdout
@@ -32,15 +37,17 @@ def write(study: str, pages: dict, seed: int) -> None:
     changed = git("status", "--porcelain", "--", ".", ":!book/recorded")
     commit = git("rev-parse", "--short", "HEAD").strip() + ("-dirty" if changed else "")
     machine = f"{platform.system()} {platform.machine()}, {cpu_count()} cores"
-    write_json(recorded_file(study), {
-        "format": RESULTS_FORMAT,
-        "edition": "full",
+    return {
         "commit": commit or "unknown",
         "date": date.today().isoformat(),
-        "seed": seed,
         "machine": f"{machine}, Python {platform.python_version()}",
-        "pages": pages,
-    })  # fmt: skip
+    }
+
+
+def write(study: str, pages: dict, seed: int) -> None:
+    """Record a study's results with what is needed to repeat them."""
+    about = {"format": RESULTS_FORMAT, "edition": "full", "seed": seed, **provenance()}
+    write_json(recorded_file(study), about | {"pages": pages})
 
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:

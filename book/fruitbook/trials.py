@@ -1,0 +1,119 @@
+"""Trials: the long trainings that verdicts rest on. Each has a small record of its own."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fruitbook import records
+from fruitlib.files import digest, replacing
+
+FRUITBOOK = Path(__file__).parent
+SEEDS = 3  # the fewest on which a trained network is judged
+Outcomes = dict[str, np.ndarray]
+
+
+class Record(NamedTuple):
+    """What a trial found, and `about` it: its settings, pins, seconds, commit, date and machine."""
+
+    about: dict
+    outcomes: Outcomes
+
+    @classmethod
+    def read(cls, file: Path) -> "Record":
+        with np.load(file, allow_pickle=False) as arrays:
+            outcomes = dict(arrays)
+        return cls(json.loads(outcomes.pop("about").item()), outcomes)
+
+    def write(self, file: Path) -> None:
+        arrays: dict[str, Any] = {"about": json.dumps(self.about).encode(), **self.outcomes}
+        with replacing(file) as draft, draft.open("wb") as stream:
+            np.savez_compressed(stream, **arrays)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One estimator with its `settings`, trained on one `fold` of some `data` with one `seed`.
+
+    `options` say how its training set is made. A study's ``trials.py`` has a subclass.
+    """
+
+    data: str
+    settings: Mapping[str, Any]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    fold: int = 0
+    seed: int = 0
+
+    def pin_data(self) -> str:
+        """A hash of the samples and of the fold's split."""
+        raise NotImplementedError
+
+    def pin_training(self) -> np.ndarray:
+        """A few numbers that come out of a few steps of the training."""
+        raise NotImplementedError
+
+    def run(self) -> Outcomes:
+        """Train, and return what is needed to score the result."""
+        raise NotImplementedError
+
+    def score(self, outcomes: Outcomes) -> float:
+        """The one number by which a rerun is compared with the record."""
+        raise NotImplementedError
+
+    @property
+    def key(self) -> str:
+        """A hash of the settings alone, so that code can be moved and renamed."""
+        return digest([sorted(self.settings.items()), sorted(self.options.items())])[:8]
+
+    def file(self, folder: Path | None = None) -> Path:
+        """Where its record is in a folder of trials, by default the book's."""
+        name = f"{self.key}-fold{self.fold}-seed{self.seed}.npz"
+        return (folder or records.RECORDED / "trials") / self.data / name
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The trials that differ from a `trial` only in their fold and seed."""
+
+    trial: Trial
+    seeds: int = SEEDS
+    folds: int = 1
+
+    def of_seed(self, seed: int) -> list[Trial]:
+        return [replace(self.trial, fold=fold, seed=seed) for fold in range(self.folds)]
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for seed in range(self.seeds) for trial in self.of_seed(seed)]
+
+    def recorded(self) -> list[list[Record]]:
+        """Each fold's record for each seed, up to the first seed that lacks one."""
+        found = []
+        for seed in range(self.seeds):
+            files = [trial.file() for trial in self.of_seed(seed)]
+            if not all(map(Path.exists, files)):
+                break
+            found.append(list(map(Record.read, files)))
+        return found
+
+    @property
+    def ready(self) -> bool:
+        """Whether enough of it is recorded to judge by."""
+        return len(self.recorded()) >= min(self.seeds, SEEDS)
+
+
+def arms(study: str) -> dict[str, Arm]:
+    """A study's arms by name, those that matter most first."""
+    if not (FRUITBOOK / study / "trials.py").exists():
+        return {}
+    return import_module(f"fruitbook.{study}.trials").ARMS
+
+
+def recorded_files(studies: Sequence[str]) -> list[Path]:
+    """The records of some studies' trials."""
+    files = {t.file() for study in studies for arm in arms(study).values() for t in arm.trials}
+    return sorted(filter(Path.exists, files))
