@@ -19,14 +19,16 @@ KERNELS: dict[str, dict] = {
 class OneAgainstRest(ClassifierMixin, BaseEstimator):
     """An SVM for each class against all the others; the largest margin wins.
 
-    `kernel` is one of the KERNELS, with γ = 1 / features, so standardise the features first.
+    `kernel` is one of the KERNELS, with γ = `gamma` / features, so standardise the features first.
     """
 
-    def __init__(self, kernel: str = "RBF", C: float = 10, balanced: bool = False) -> None:
-        self.kernel, self.C, self.balanced = kernel, C, balanced
+    def __init__(
+        self, kernel: str = "RBF", C: float = 10, balanced: bool = False, gamma: float = 1
+    ) -> None:
+        self.kernel, self.C, self.balanced, self.gamma = kernel, C, balanced, gamma
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.classes_, self.gamma_ = np.unique(y), 1 / X.shape[1]
+        self.classes_, self.gamma_ = np.unique(y), self.gamma / X.shape[1]
         weight = "balanced" if self.balanced else None
         make = partial(
             SVC, C=self.C, gamma=self.gamma_, class_weight=weight, **KERNELS[self.kernel]

@@ -133,11 +133,13 @@ def scan(
     drift: float = 0,
     pears: int = 6,
     cell: tuple[int, int] = CELL,
+    uneven: float = 0,
 ) -> Scan:
     """Scan a tray at one of the STAGES. A tray holds the same pears at every stage.
 
     `contrast` scales the bruises. With `drift`, the lamp dims by that share each day and grows
-    redder, while the references stay as on the first day.
+    redder, while the references stay as on the first day. With `uneven`, only two narrow lamps
+    do so, and each lights a strip of the tray about a third of a pear wide.
     """
     day = list(STAGES).index(stage)
     today, camera = np.random.default_rng([seed, tray, day, 1]), np.random.default_rng([seed, 2])
@@ -165,7 +167,11 @@ def scan(
         values = np.clip(signal + noise + (current.T + 0.5).astype(np.float32), 0, FULL_SCALE)
         return as_cube(values.astype(np.uint16).transpose(0, 2, 1), WAVELENGTHS)
 
-    lamp = _lamp(3000 * (1 - drift * day / 3)) * (1 - drift * day) * today.normal(1, 0.003)
+    def aged(share: float) -> np.ndarray:
+        return _lamp(3000 * (1 - share * day / 3)) * (1 - share * day)
+
+    strips = np.exp(-(((np.abs(across) - 0.6) / 0.12) ** 2))  # one on each column of pears
+    lamp = (aged(drift) + strips * (aged(uneven) - aged(0))) * today.normal(1, 0.003)
     tile = np.ones((25, *true.shape[1:]), np.float32)
     references = counts(tile, _lamp(3000)), counts(0 * tile, _lamp(3000))
     return Scan(counts(true, lamp), *references, true, numbers, bruises)
@@ -178,12 +184,14 @@ def sittings(count: int) -> Iterator[tuple[int, str, int]]:
 
 
 def trays(
-    count: int, seed: int = 0, contrast: float = 1, drift: float = 0
+    count: int, seed: int = 0, contrast: float = 1, drift: float = 0, uneven: float = 0
 ) -> tuple[pd.DataFrame, Iterator[tuple[Cube, Cube, Cube]]]:
     """The scans of `specimens` without the disk: a table, and each row's raw, white and dark."""
     plan = list(sittings(count))
     table = pd.DataFrame([{"label": stage, "group": f"tray{tray:02}"} for tray, stage, _ in plan])
-    scans = (scan(tray, stage, seed, contrast, drift, pears) for tray, stage, pears in plan)
+    scans = (
+        scan(tray, stage, seed, contrast, drift, pears, CELL, uneven) for tray, stage, pears in plan
+    )
     return table, ((made.raw, made.white, made.dark) for made in scans)
 
 

@@ -43,6 +43,7 @@ VARIETIES = {
     "rough": ((0.77, 0.58, 0.39), 1.17, 1.15),
 }
 SPOT_Z = {"side spot": (-0.15, 0.5), "side-tail spot": (-0.8, -0.55), "tail spot": (-1, -0.97)}
+BRANCHES = ("T", "L", "cross")  # the paper counts all three as T-cracks
 GAP, HUSK = (0.11, 0.07, 0.045), (0.16, 0.12, 0.09)
 
 
@@ -55,6 +56,7 @@ class Defect:
     axes: np.ndarray
     corners: np.ndarray  # a hole's outline, as its distance from the middle in several directions
     severity: float  # from 0 to 1: how wide a crack is, how dark a spot, how loose a kernel
+    branch: str  # of a T-crack: one of BRANCHES
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,9 @@ def _place(kind: str, rng: np.random.Generator) -> Defect:
     axes = np.stack([along, np.cross(outward, along), outward], axis=1).astype(np.float32)
     sizes = {"crack": (0.45, 0.85), "breakage": (0.26, 0.45), "spot": (0.28, 0.5)}
     size = rng.uniform(*sizes[FAMILY[kind]])
-    return Defect(kind, size, axes, rng.uniform(0.65, 1.15, 7), rng.uniform())
+    corners, severity = rng.uniform(0.65, 1.15, 7), rng.uniform()
+    branch = BRANCHES[corners.argmax() % 3] if kind == "T-crack" else "T"  # a crack has no hole
+    return Defect(kind, size, axes, corners, severity, branch)
 
 
 def photograph(nut: Walnut, view: str, rng: np.random.Generator, height: int = 480) -> Photo:
@@ -271,8 +275,11 @@ def _damage(
     if defect.kind != "breakage":
         reach = 1.9 if defect.kind == "T-breakage" else 1
         cover = split(along, across, reach)
+        if defect.branch == "L":
+            cover *= along > -0.04
         if defect.kind != "I-crack":
-            cover = np.maximum(cover, split(across, along, 0.85 * reach) * (across > 0))
+            sides = (across > 0) | (defect.branch == "cross")
+            cover = np.maximum(cover, split(across, along, 0.85 * reach) * sides)
         colour, relief = mix(colour, GAP, cover), relief - 0.004 * cover
     if FAMILY[defect.kind] == "breakage":
         turns = np.linspace(-np.pi, np.pi, len(defect.corners), endpoint=False)

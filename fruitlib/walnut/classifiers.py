@@ -1,5 +1,6 @@
 """The paper's Bayes rules and its network, as scikit-learn estimators."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import Self
@@ -81,13 +82,19 @@ class Network(ClassifierMixin, BaseEstimator):
         self.hidden, self.seed = hidden, seed
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        for _ in self.staged_fit(X, y):
+            pass
+        return self
+
+    def staged_fit(self, X: np.ndarray, y: np.ndarray) -> Iterator[int]:
+        """Train, and yield the number of each iteration. The network can predict after any."""
         self.classes_, rng = np.arange(len(self.codes)), np.random.default_rng(self.seed)
         layers = ((X.shape[1] + 1, self.hidden), (self.hidden + 1, self.codes.shape[1]))
         self.weights_ = np.concatenate([rng.normal(0, n**-0.5, n * m) for n, m in layers])
         objective = partial(loss_and_gradient, X=X, targets=self.codes[y], hidden=self.hidden)
-        for weights, _ in islice(RULES[self.rule](objective, self.weights_), self.iterations):
-            self.weights_ = weights
-        return self
+        steps = islice(RULES[self.rule](objective, self.weights_), self.iterations)
+        for iteration, (self.weights_, _) in enumerate(steps, 1):
+            yield iteration
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         outputs = forward(self.weights_, X, self.hidden)[0]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import recall_score
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -22,6 +23,7 @@ from fruitlib.model import Predictor
 from fruitlib.parallel import read_each
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut.inspector import Inspector, grading_features
+from fruitlib.walnut.regions import POOLED_ELEVEN
 from fruitlib.walnut.training import MOST, SUMMARIES, VIEWS, Parts, against_outlines
 
 CUTS = (0, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.75, 0.9)
@@ -223,7 +225,7 @@ class Classifier(NutClassifier):
 
 
 class PaperClassifier(NutClassifier):
-    """The paper's method: two thresholds find dark regions, and an RBF SVM judges their features.
+    """The paper's method: two thresholds find dark regions, and an RBF SVM judges nine features.
 
     Parameters
     ----------
@@ -257,6 +259,8 @@ class PaperClassifier(NutClassifier):
         self.cv, self.sound, self.random_state = cv, sound, random_state
 
     def _grader(self) -> Pipeline:
-        return make_pipeline(StandardScaler(), OneAgainstRest("RBF", self.C, balanced=True))
+        nine = make_column_transformer(("drop", POOLED_ELEVEN), remainder="passthrough")
+        return make_pipeline(nine, *self._locator())
 
-    _locator = _grader
+    def _locator(self) -> Pipeline:
+        return make_pipeline(StandardScaler(), OneAgainstRest("RBF", self.C, balanced=True))

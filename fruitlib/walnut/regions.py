@@ -20,6 +20,7 @@ FEATURES = (
     "mean grey", "grey deviation", "entropy", "gradient",
     "off centre", "toward a pole",
 )  # fmt: skip
+POOLED_ELEVEN = [1 + n for n, name in enumerate(FEATURES * 3) if name not in NINE]  # in `pool`
 MIN_SHARE = 2e-4  # of the nut's area; a smaller region has no shape to speak of
 
 

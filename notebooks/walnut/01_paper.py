@@ -24,6 +24,8 @@ seed = 0
 real = False  # also use the public photos, which are downloaded
 
 # %% tags=["hide-input"]
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -35,7 +37,7 @@ from fruitbook import quote, read_claims
 from fruitlib import report
 from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark
-from fruitlib.simulate.walnut import KINDS, VARIETIES, VIEWS, best_view, grow, photograph
+from fruitlib.simulate.walnut import BRANCHES, KINDS, VARIETIES, VIEWS, best_view, grow, photograph
 from fruitlib.walnut import find_nut, segment
 from fruitlib.walnut.shell import crop
 
@@ -118,6 +120,15 @@ report.show(
     "Three things make the job hard. Wrinkles and pits are dark too. Breakage bares a kernel that "
     "has the colour of shell. Spots fall apart into patches.",
 )
+
+# %% [markdown]
+# The paper counts every crack with a branch as a T-crack, whether it is a T, an L or a cross.
+
+# %% tags=["hide-input"]
+nut = grow(np.random.default_rng(3), ["T-crack"], "pale")
+branched = [replace(nut, defects=(replace(nut.defects[0], branch=b),)) for b in BRANCHES]
+report.pictures([best_view(one).image[30:-30, 20:-20] for one in branched], BRANCHES)
+report.show("One nut with each shape of T-crack.", "The simulator picks among them at random.")
 
 # %% [markdown]
 # The later chapters work on a batch of such nuts. It lies on disk as photos, outlines and an index

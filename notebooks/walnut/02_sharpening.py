@@ -239,10 +239,10 @@ for data in sets[:2]:  # the hazelnuts have no outlines
     after = {k: pd.DataFrame(measures(p, *KERNELS[k]) for p in photos[data.name]) for k in KERNELS}
     gains[data.name] = {m: {k: boot.mean(after[k][m] / plain[m]) for k in KERNELS} for m in plain}
 
-    edges, noise = (gains[data.name][m]["−8"] for m in ("edge contrast", "grain"))
+    edges = gains[data.name]["edge contrast"]
     fading = boot.mean((plain - after["−8"])["separation of spots"])
-    checks = {"edges": edges - 1, "noise": edges - noise, "fading": fading}
-    effects += [effect("W1", name, data, boot, draws) for name, draws in checks.items()]
+    checks = {"edges": edges["−8"] - edges["−4"], "fading": fading}
+    effects += [effect("W1", name, data.name, boot.n, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
 for name, gain in gains.items():
@@ -266,13 +266,38 @@ quote(
 
 # %% [markdown]
 # On the simulated nuts, centre −8 multiplies edge contrast by {glue:text}`edges` and grain by
-# {glue:text}`grain`. The edges are sharper, but the grain grows faster than they do, and no kernel
-# escapes that. A Laplacian favours the finest detail, and nothing is finer than noise.
+# {glue:text}`grain`. Sharpening always costs noise: a Laplacian favours the finest detail, and
+# nothing is finer than noise. The paper says only that −8 is the best *trade* among its four.
 #
+# That depends on what noise costs you, which the paper does not say. But −8 can be the best at
+# some price only if the step up to it buys more edge for its noise than any step beyond it.
+
+
+# %%
+def price(gain: dict, weaker: str, stronger: str) -> np.ndarray:
+    """The edge contrast that a stronger kernel buys with each unit of grain."""
+    edge, noise = (gain[m][stronger] - gain[m][weaker] for m in ("edge contrast", "grain"))
+    return edge / noise
+
+
+prices = {}
+for name, gain in gains.items():
+    prices[name] = {"−4 to −8": price(gain, "−4", "−8")}
+    for reading, box in {"cross kernels": "", "box kernels": " box"}.items():
+        beyond = {f"−8 to {k}{box}": price(gain, "−8", k + box) for k in ("−12", "−16")}
+        trade = report.lead(prices[name]["−4 to −8"], beyond)
+        effects.append(effect("W1", "trade", name, boots[name].n, trade, reading))
+        prices[name] |= beyond
+
+# %% tags=["hide-input"]
+steps = prices[sets[0].name]
+report.table({k: {n: report.Estimate.of(p[k]) for n, p in prices.items()} for k in steps})
+
+# %% [markdown]
 # Do spots fade? Two things pull against each other. Added grain blurs the difference between spot
 # and shell, while a small patch is nearly all edge, and is darkened. On our patchy simulated spots
 # the separation is multiplied by {glue:text}`spots`. The chestnuts of the full edition have wide,
-# smooth stains, and those do fade.
+# smooth stains.
 #
 # ## W2: which channel is best
 #
@@ -300,7 +325,7 @@ for data in sets:
         draws = {name: boot.mean(scores[check, name]) for name in nine}
         by_data[data.name] = {name: report.Estimate.of(d) for name, d in draws.items()}
         lead = report.lead(draws.pop("Y of YUV"), draws)
-        effects.append(effect("W2", check, data, boot, lead))
+        effects.append(effect("W2", check, data.name, boot.n, lead))
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(8, 2.6 + 0.5 * len(sets)), sharey=True)
@@ -318,10 +343,10 @@ report.table({d.name: {c: winner(qualities[c][d.name]) for c in qualities} for d
 report.record(effects=effects)
 
 # %% [markdown]
-# On white card two brightnesses win, with I a little ahead of Y. There is a reason: a brown nut
-# differs from white most in blue, which Y nearly ignores, and equal weights average noise away
-# best. The margin is small, and Y is a sound choice. On a dark background, as with the hazelnuts of
-# the full edition, Y falls behind and the colour channels take over.
+# On white card, I has two reasons to beat Y. A brown nut differs from white most in blue, which Y
+# nearly ignores, and equal weights average noise away best. The two are much alike, though, so Y
+# is a sound choice there. A dark background, as with the hazelnuts of the full edition, is outside
+# the paper's set-up: brightness then hardly sets a brown nut off.
 #
 # ## Recap
 #

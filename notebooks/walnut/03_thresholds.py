@@ -24,6 +24,7 @@ real = False  # also use the public photos, which are downloaded
 # %% tags=["hide-input"]
 import time
 from dataclasses import replace
+from itertools import combinations
 
 import cv2
 import matplotlib.pyplot as plt
@@ -189,6 +190,9 @@ report.show(
 # %% [markdown]
 # ## How well does it draw the defects?
 #
+# The method is for defects that are darker than the shell. Most cracks of the full edition's
+# chestnuts are paler, so they show a limit of transfer, and do not count against the paper.
+#
 # The *Dice score* of two masks is twice their overlap over their total area: 1 if they are the
 # same, 0 if they share no pixel. We compute it for every possible threshold of every damaged photo.
 # That gives T1's score, and also the best that *any* threshold could have done.
@@ -220,7 +224,7 @@ for data in filter(None, [walnuts, chestnuts]):
         "segments": boot.mean(seen.T1 - seen["whole nut"]),
         "cracks": boot.mean(seen.T1, cracks) - boot.mean(seen.T1, ~cracks),
     }
-    effects += [effect("W3", name, data, boot, draws) for name, draws in checks.items()]
+    effects += [effect("W3", name, data.name, boot.n, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
 by_family = {}
@@ -271,9 +275,13 @@ seen = surveys[walnuts.name]
 boot = report.Bootstrap(seen.group)
 
 
+def dice_with(**changes: float) -> np.ndarray:
+    search = Search(**changes)
+    return np.array([p.dice_at[find_t1(p.counts, p.pixels, search).t1] for p in seen.itertuples()])
+
+
 def mean_dice(**changes: float) -> report.Estimate:
-    t1s = [find_t1(p.counts, p.pixels, Search(**changes)).t1 for p in seen.itertuples()]
-    return report.Estimate.of(boot.mean([d[t] for d, t in zip(seen.dice_at, t1s, strict=True)]))
+    return report.Estimate.of(boot.mean(dice_with(**changes)))
 
 
 # %%
@@ -308,6 +316,47 @@ literal = Search(smoothing=0, skip=0, rescale=False)
 # Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal. We
 # chose our reading to do the paper the most good, while looking at other simulated nuts and at the
 # hazelnuts.
+#
+# ## The paper's orthogonal experiment
+#
+# Settings can depend on each other, which changing one at a time misses. Trying five values of all
+# five takes 3,125 runs. The paper chose them by an *orthogonal experiment*: a few runs, in which
+# every pair of values of any two settings meets once. Its values are not given, so we take those
+# above, and 25 runs. (Where β exceeds α no window can pass, so here α starts at 5.)
+
+# %%
+LEVELS = {name: SWEEPS[name] for name in list(SWEEPS)[:5]} | {"alpha": [5, 7, 10, 15, 20]}
+design = pd.DataFrame(
+    [[(a + k * b) % 5 for k in range(5)] for a in range(5) for b in range(5)], columns=list(LEVELS)
+)
+assert all(len(design.groupby(list(pair))) == 25 for pair in combinations(LEVELS, 2))
+design = design.apply(lambda numbers: np.array(LEVELS[numbers.name])[numbers])
+
+# %% [markdown]
+# A value's merit is the mean score of its five runs, on every second nut. Each setting takes its
+# best value, and the other nuts test the result.
+
+# %%
+tuning = seen.group.isin(seen.group.unique()[::2]).to_numpy()
+runs = pd.Series([dice_with(**run)[tuning].mean() for run in design.to_dict("records")])
+merits = {name: runs.groupby(design[name]).mean() for name in LEVELS}
+chosen = {name: int(merit.idxmax()) for name, merit in merits.items()}
+gain = report.Estimate.of(boot.mean(dice_with(**chosen) - dice_with(), ~tuning))
+
+# %% tags=["hide-input"]
+report.table({
+    title: {
+        "the paper's": int(getattr(Search(), name)),
+        "ours": chosen[name],
+        "best merit minus worst": merits[name].max() - merits[name].min(),
+    }
+    for name, title in zip(LEVELS, TITLES, strict=False)
+})  # fmt: skip
+quote(gain=f"{gain:+.2f}")
+
+# %% [markdown]
+# On the other nuts, our values change the Dice score by {glue:text}`gain` from the paper's. The
+# rest of the book keeps the paper's.
 #
 # ## The same nut, with more pixels
 #
@@ -365,7 +414,7 @@ if real:
     )
     weights = report.Bootstrap(hazelnuts.table.group, draws=300)
 
-    def ranking(search: Search, side: int) -> report.Estimate:
+    def ranking(search: Search, side: int) -> np.ndarray:
         masks = (segment(shrink(image, side), search=search).defects for image in images)
         areas = [
             np.bincount(ndimage.label(m, np.ones((3, 3)))[0][m], minlength=1).max() for m in masks
@@ -373,10 +422,12 @@ if real:
         draws = [
             roc_auc_score(cracked, areas, sample_weight=w[weights.fruit]) for w in weights.weights
         ]
-        return report.Estimate.of(np.array(draws))
+        return np.array(draws)
 
+    above_chance = ranking(Search(), 800) - 0.5
+    effects.append(effect("W3", "found", hazelnuts.name, weights.n, above_chance))
     aurocs = {
-        name: {f"{side} pixels": ranking(s, side) for side in (800, 400, 200)}
+        name: {f"{side} pixels": report.Estimate.of(ranking(s, side)) for side in (800, 400, 200)}
         for name, s in readings.items()
     }
     report.dots(aurocs, "chance that a cracked nut has the larger dark region (AUROC)").axvline(
@@ -454,7 +505,11 @@ milliseconds = 1000 * (time.thread_time() - began) / (5 * len(shots))
 # %% tags=["hide-input"]
 ours = f"{milliseconds:.0f} ms on one core"
 quote(ours_time=ours)
-report.record(effects=effects, figures=[figure_beside("W7", "segment", walnuts, ours)])
+figures = [
+    figure_beside("W3", "settings", walnuts.name, ", ".join(map(str, chosen.values()))),
+    figure_beside("W7", "segment", walnuts.name, ours),
+]
+report.record(effects=effects, figures=figures)
 
 # %% [markdown]
 # A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a 2.4

@@ -13,7 +13,7 @@
 # paper describes each by twenty numbers, its *features*, and keeps nine. All nine are about shape.
 #
 # **Aims:** compute shape features; see what they can and cannot tell; compare sets of features
-# without cheating, which tests W4. **Time:** 25 minutes.
+# without cheating; see why W4 cannot be tested. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
 budget = "quick"  # quick or full
@@ -28,7 +28,7 @@ from skimage import measure
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fruitbook import effect, quote
+from fruitbook import figure_beside, quote
 from fruitlib import report
 from fruitlib.data import grouped_folds, halves, read_image
 from fruitlib.imaging import mark
@@ -238,10 +238,7 @@ boot = report.Bootstrap(table.group[decisions.index])
 draws = {
     name: boot.mean_recall(y[decisions.index], decisions[name], range(4)) for name in decisions
 }
-gaps = {
-    "twenty": draws["the paper's nine"] - draws["all twenty"],
-    "selected": draws["the paper's nine"] - draws["nine by forward selection"],
-}
+cost = report.Estimate.of(draws["all twenty"] - draws["the paper's nine"])
 
 # %% tags=["hide-input"]
 ax = report.dots(
@@ -254,18 +251,20 @@ report.show(
     "The grey line is the score of always giving one answer.",
 )
 picked = pd.Series([FEATURES[n] for _, chosen in runs for n in chosen[:3]]).value_counts()
-quote(cost=report.Estimate.of(-gaps["twenty"]), picked=", ".join(picked.index[:3]))
-report.record(effects=[effect("W4", name, walnuts, boot, gap) for name, gap in gaps.items()])
+quote(cost=f"{cost:+.2f}", picked=", ".join(picked.index[:3]))
+counted = f"{', '.join(map(str, ours[1:]))}, and {ours[0]:,}"
+report.record(figures=[figure_beside("W4", "regions", walnuts.name, counted)], twenty_add=cost)
 
 # %% [markdown]
-# All twenty features beat the nine by {glue:text}`cost`, a *paired* difference. Its interval comes
-# from drawing the test nuts at random many times, and scoring both sets on each draw. Forward
-# selection most often began with these: {glue:text}`picked`.
+# Going from the nine to all twenty changes the score by {glue:text}`cost`, a *paired* difference.
+# Its interval comes from drawing the test nuts at random many times, and scoring both sets on each
+# draw. Forward selection most often began with these: {glue:text}`picked`.
 #
 # The nine are blind to size, darkness and position. A speck and a spot of the same outline look
 # alike to them. Blindness to position is the oddest, since three of the paper's classes (side,
 # side-tail and tail spots) differ in nothing else. But our eleven are not the authors' eleven, and
-# our nuts are simulated, so this does not show that they chose badly among theirs.
+# our nuts are simulated, so this does not show that they chose badly among theirs. W4 stays
+# untested.
 #
 # ## Recap
 #

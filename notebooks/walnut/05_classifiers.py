@@ -32,11 +32,12 @@ from joblib import Parallel, delayed
 from matplotlib.colors import ListedColormap
 from scipy.optimize import check_grad
 from sklearn.base import BaseEstimator, clone
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 
 from fruitbook import effect, figure_beside, quote
 from fruitlib import report
-from fruitlib.data import halves
+from fruitlib.data import Dataset, halves
 from fruitlib.simulate.walnut import FAMILY, KINDS, specimens
 from fruitlib.svm import KERNELS, OneAgainstRest
 from fruitlib.walnut import NINE, classifiers, training_rules
@@ -45,19 +46,24 @@ from fruitlib.walnut.tables import region_table, thin
 from fruitlib.walnut.training_rules import RULES
 
 report.start_page()
-nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 2000)}[budget]
+nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 20_000)}[budget]
 walnuts = specimens(nuts, seed)
 report.banner(walnuts)
-quote(nuts=nuts, repeats=repeats, iterations=iterations)
+quote(nuts=nuts, repeats=repeats)
 
 # %% [markdown]
 # The regions are those of the last chapter. As in the paper, there are eight classes (seven kinds
 # of defect, and "other"), but the classifiers are scored on the families: calling a T-crack an
 # I-crack is no error.
 
+
 # %%
-table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
-X, kind = np.arcsinh(table[list(NINE)].to_numpy()), table.kind.to_numpy()
+def regions(nuts: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    table = region_table(nuts, KINDS).query("not fragment")
+    return np.arcsinh(table[list(NINE)].to_numpy()), table.kind.to_numpy(), table.group.to_numpy()
+
+
+X, kind, nut = regions(walnuts)
 FAMILIES = ["other", "crack", "breakage", "spot"]
 family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
 
@@ -93,8 +99,8 @@ models = {"Bayes, minimum error": GaussianBayes(), "Bayes, minimum risk": Gaussi
 # nearest examples. Its *kernel* (no relation of a nut's or a filter's) says how the boundary may
 # bend: not at all, as a quadratic, as a cubic ("polynomial"), or freely around the examples (the
 # radial basis function, RBF). For eight classes the paper trains eight machines, each one class
-# against the rest. The text gives no settings. We *standardise* the features to mean 0 and spread
-# 1, and use C = 10 (the price of a training error) and 1/9 for the kernel's width parameter.
+# against the rest. We *standardise* the features to mean 0 and spread 1. The text gives neither C,
+# the price of a training error, nor γ, which says how sharply the boundary may bend.
 
 # %%
 report.source(OneAgainstRest.fit)
@@ -115,7 +121,7 @@ models |= {f"SVM, {kernel}": OneAgainstRest(kernel) for kernel in KERNELS}
 # %%
 report.source(classifiers.forward, classifiers.loss_and_gradient)
 codes = np.eye(4)[family_of]
-models |= {f"network, {rule}": Network(codes, rule, iterations, seed=seed) for rule in RULES}
+models |= {f"network, {rule}": Network(codes, rule, 300, seed=seed) for rule in RULES}
 
 # %% [markdown]
 # A wrong gradient often still trains, badly. So check it by nudging each weight in turn.
@@ -246,38 +252,128 @@ report.show(
 )
 
 # %% [markdown]
-# ## The race
+# ## Tuning all fifteen alike
 #
-# The paper uses 600 nuts, ten random *splits* into a training half and a test half, and up to
-# 20,000 *iterations*, or steps downhill. **This run is smaller:** {glue:text}`nuts` nuts,
-# {glue:text}`repeats` splits and {glue:text}`iterations` iterations, with one seed. We split by
-# nut, and train on two "other" regions for each defect. Times are those of one processor core.
+# A race between guesses says little, so each classifier first gets the best of twelve settings.
+# Six are its own: a Bayes rule's *ridge*, which widens its Gaussians; an SVM's C and γ; or the
+# *iteration*, or step downhill, at which a network stops. Each of the six is tried on the training
+# regions as they are, with two "other" for each defect, and with every class *balanced* to one
+# size.
 
 
 # %%
-def trial(model: BaseEstimator, learn: np.ndarray, test: np.ndarray, ratio: float = 2) -> dict:
-    learn = thin(kind, learn, ratio, seed)
-    Z, decided = StandardScaler().fit(X[learn]).transform(X), np.full(len(X), -1)
+def training_rows(kind: np.ndarray, rows: np.ndarray, balanced: bool) -> np.ndarray:
+    rows = np.random.default_rng(seed).permutation(thin(kind, rows, 2, seed))
+    by_class = [np.resize(rows[kind[rows] == k], len(rows) // 8) for k in np.unique(kind[rows])]
+    return np.concatenate(by_class) if balanced else rows
+
+
+STOPS = np.geomspace(iterations / 100, iterations, 6).round().astype(int).tolist()
+SETTINGS = {
+    GaussianBayes: [{"ridge": ridge} for ridge in (0.003, 0.01, 0.03, 0.1, 0.3, 1)],
+    OneAgainstRest: [{"C": C, "gamma": gamma} for C in (0.3, 3, 30) for gamma in (0.5, 2)],
+    Network: [{"iterations": stop} for stop in STOPS],
+}
+
+# %% [markdown]
+# The choice is made on another batch of nuts, half to train and half to *validate*, so it owes
+# nothing to the nuts of the race. The score is the balanced accuracy of the last chapter, which
+# counts "other" too. By the recall of defects alone, a network that cries "defect" at everything
+# would be chosen.
+
+# %%
+pilot_X, pilot_kind, pilot_nut = regions(specimens(nuts, seed + 1000))
+((pilot_learn, pilot_check),) = halves(pilot_nut, 1, seed)
+
+
+def validate(model: BaseEstimator, balanced: bool) -> list[float]:
+    """The validation score with each of a classifier's own settings."""
+    learn = training_rows(pilot_kind, pilot_learn, balanced)
+    Z, truth = StandardScaler().fit(pilot_X[learn]).transform(pilot_X), family_of[pilot_kind]
+
+    def score(fitted: BaseEstimator) -> float:
+        decided = family_of[fitted.predict(Z[pilot_check])]
+        return balanced_accuracy_score(truth[pilot_check], decided)
+
+    if not isinstance(model, Network):
+        candidates = (clone(model).set_params(**setting) for setting in SETTINGS[type(model)])
+        return [score(candidate.fit(Z[learn], pilot_kind[learn])) for candidate in candidates]
+    network = clone(model).set_params(iterations=iterations)  # one training passes every stop
+    scores = [score(network) for n in network.staged_fit(Z[learn], pilot_kind[learn]) if n in STOPS]
+    return scores + [score(network)] * (len(STOPS) - len(scores))  # a rule may converge early
+
+
+# %%
+parallel = Parallel(-1 if budget == "full" else 1)
+scores = parallel(delayed(validate)(m, balanced) for m in models.values() for balanced in (0, 1))
+validation = dict(zip(models, np.reshape(scores, (len(models), 2, 6)), strict=True))
+tuned = {}
+for name, model in models.items():
+    balanced, best = divmod(validation[name].argmax(), 6)
+    tuned[name] = clone(model).set_params(**SETTINGS[type(model)][best]), bool(balanced)
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(3, 3, sharex=True, sharey=True, figsize=(8, 4.6))
+for ax, rule in zip(axes.flat, RULES, strict=True):
+    curves = validation[f"network, {rule}"]
+    ax.semilogx(STOPS, curves[0], ".-", label="as they are")
+    ax.semilogx(STOPS, curves[1], "s--", markersize=3, label="balanced")
+    ax.set_title(rule)
+axes[2, 1].set_xlabel("iterations")
+plt.gcf().supylabel("balanced accuracy on validation nuts", size=9)
+plt.gcf().legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+report.show(
+    f"Each training rule up to {iterations:,} iterations; the paper allows 20,000.",
+    "More iterations fit the training regions more closely, which need not help on other nuts. "
+    "Each network stops where its score is highest.",
+)
+
+# %% tags=["hide-input"]
+report.table({
+    name: {
+        "setting": ", ".join(f"{k} = {getattr(model, k):g}" for k in SETTINGS[type(model)][0]),
+        "classes": "balanced" if balanced else "as they are",
+    }
+    for name, (model, balanced) in tuned.items()
+})  # fmt: skip
+
+# %% [markdown]
+# ## The race
+#
+# The paper uses 600 nuts, and ten random *splits* into a training half and a test half. This run
+# has {glue:text}`nuts` nuts and {glue:text}`repeats` splits, by nut. A network has a new seed in
+# each split. Times are those of one processor core.
+
+
+# %%
+def trial(model: BaseEstimator, learn: np.ndarray, test: np.ndarray, number: int) -> dict:
+    model = clone(model).set_params(**{"seed": number} if isinstance(model, Network) else {})
+    Z, (decided, fitted) = StandardScaler().fit(X[learn]).transform(X), np.full((2, len(X)), -1)
     began = time.thread_time()
-    model = clone(model).fit(Z[learn], kind[learn])
+    model.fit(Z[learn], kind[learn])
     trained = time.thread_time()
     for row in test[:20]:  # one at a time, as on a sorting line
         model.predict(Z[[row]])
-    deciding = (time.thread_time() - trained) / 20
-    decided[test] = family_of[model.predict(Z[test])]
-    return {"decided": decided, "training": trained - began, "deciding": deciding}
+    times = {"training": trained - began, "deciding": (time.thread_time() - trained) / 20}
+    decided[test], fitted[learn] = (family_of[model.predict(Z[rows])] for rows in (test, learn))
+    return {"decided": decided, "fitted": fitted, **times}
 
 
-def race(models: dict, splits: list, **options: float) -> dict[str, pd.DataFrame]:
+def race(entrants: dict, splits: list) -> dict[str, pd.DataFrame]:
+    """`balanced` is None for an entrant that learns from every region."""
     jobs = (
-        delayed(trial)(model, *split, **options) for model in models.values() for split in splits
+        delayed(trial)(
+            model, learn if balanced is None else training_rows(kind, learn, balanced), test, number
+        )
+        for model, balanced in entrants.values()
+        for number, (learn, test) in enumerate(splits)
     )
-    done = iter(Parallel(-1 if budget == "full" else 1)(jobs))
-    return {name: pd.DataFrame(islice(done, len(splits))) for name in models}
+    done = iter(parallel(jobs))
+    return {name: pd.DataFrame(islice(done, len(splits))) for name in entrants}
 
 
-by_nut = list(halves(table.group, repeats, seed))
-results = race(models, by_nut)
+by_nut = list(halves(nut, repeats, seed))
+results = race(tuned, by_nut)
 
 # %% [markdown]
 # The paper's "total" of 90.21% is the mean of its recalls for crack, breakage and spot
@@ -285,7 +381,7 @@ results = race(models, by_nut)
 # share of "other" regions that are called a defect.
 
 # %%
-boot, truth = report.Bootstrap(table.group), family_of[kind]
+boot, truth = report.Bootstrap(nut), family_of[kind]
 
 
 def recalls(trials: pd.DataFrame) -> np.ndarray:
@@ -343,13 +439,35 @@ quote(
 # {glue:text}`svm_place` and {glue:text}`rprop_place`. Many intervals overlap, so a place or
 # two means little, and with the quick budget's few nuts the networks are barely above the
 # *baseline*, the score of always giving one answer.
-# Note the winner's false alarms: this score rewards whichever classifier is quickest to cry
-# "defect", and it was our guess at the costs that made this one so quick.
 #
-# The RBF SVM raises an alarm for {glue:text}`alarms` of the harmless regions. That sounds small,
-# but they are so many that {glue:text}`wrong` of all its alarms are false. A score without false
+# This score rewards whichever classifier is quickest to cry "defect". Minimum-risk Bayes is as
+# quick as we make it, and its costs are our guess, so W5 is not judged against it.
+#
+# The RBF SVM raises an alarm for {glue:text}`alarms` of the harmless regions. They
+# are so many that {glue:text}`wrong` of all its alarms are false. A score without false
 # alarms cannot tell you whether a sorting machine would work.
 #
+# The paper also gives its SVM's recall of each defect, on the training half and on the test half.
+
+
+# %% tags=["hide-input"]
+def by_defect(trials: pd.DataFrame, column: str) -> dict[str, report.Estimate]:
+    return {
+        FAMILIES[n]: report.Estimate.of(
+            np.mean([boot.mean(d == n, (truth == n) & (d >= 0)) for d in trials[column]], axis=0)
+        )
+        for n in (1, 2, 3)
+    }
+
+
+halved = {
+    (name, half): by_defect(results[name], column)
+    for name in (SVM, RPROP)
+    for half, column in {"training": "fitted", "test": "decided"}.items()
+}
+report.table(halved)
+
+# %% [markdown]
 # ## Steadiness and speed
 #
 # We take "steady" to mean that the score varies little from split to split. Its interval resamples
@@ -393,9 +511,10 @@ quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
 # tested. Such a path from the training data to the test is a *leak*. Does it flatter the score?
 
 # %%
-by_region = list(halves(np.arange(len(table)), repeats, seed))
-leaky = {name: recalls(trials) for name, trials in race(models, by_region).items()}
-gaps = [redrawn(leaky[name], 1) - redrawn(per_split[name]) for name in models]
+by_region = list(halves(np.arange(len(kind)), repeats, seed))
+leaders = {name: tuned[name] for name in (SVM, RPROP)}
+leaky = {name: recalls(trials) for name, trials in race(leaders, by_region).items()}
+gaps = [redrawn(leaky[name], 1) - redrawn(per_split[name]) for name in leaders]
 flattery = report.Estimate.of(np.mean(gaps, axis=(0, 1)))
 
 # %% tags=["hide-input"]
@@ -404,38 +523,41 @@ both = {
     "split by region, as in the paper": {n: d.mean(axis=0) for n, d in leaky.items()},
 }
 report.dots(
-    {s: {n: report.Estimate.of(r[n]) for n in ranked} for s, r in both.items()},
+    {s: {n: report.Estimate.of(r[n]) for n in leaders} for s, r in both.items()},
     "mean recall of defects",
 )
 report.show(
-    "The same classifiers under both splits.",
+    "The paper's two leaders under both splits.",
     "A leak tends to move each square to the right of its dot.",
 )
 quote(flattery=f"{flattery:+.3f}")
 
 # %% [markdown]
-# Averaged over the fifteen, the paper's split changes the score by {glue:text}`flattery`. Any gain
-# is small, and the luck of the splits could do as much. A defect has a different shape from each
-# side, which limits the harm. Splitting by nut costs nothing, and settles the doubt.
+# Averaged over the two, the paper's split changes the score by {glue:text}`flattery`. A defect has
+# a different shape from each side, which limits the harm. Splitting by nut costs nothing, and
+# settles the doubt.
 #
 # ## Do our readings matter?
 #
-# We guessed the costs, C, the classes' weights, the output code and the share of "other" in
-# training. Change each.
+# Three guesses are left: the costs, the output code, and the share of "other" in training. Change
+# each.
 
 # %%
 binary = np.array([[int(bit) for bit in f"{n:04b}"] for n in range(1, 9)])
+
+
+def varied(name: str, **setting: object) -> tuple:
+    model, balanced = tuned[name]
+    return clone(model).set_params(**setting), balanced
+
+
 variants = {
-    "minimum risk, a miss costs 2": GaussianBayes(risk(2)),
-    "minimum risk, a miss costs 20": GaussianBayes(risk(20)),
-    "RBF SVM, C = 1": OneAgainstRest(C=1),
-    "RBF SVM, C = 100": OneAgainstRest(C=100),
-    "RBF SVM, rare classes weighted up": OneAgainstRest(balanced=True),
-    "Rprop, class number in binary": Network(binary, "Rprop", iterations, seed=seed),
+    "minimum risk, a miss costs 2": varied("Bayes, minimum risk", risk=risk(2)),
+    "minimum risk, a miss costs 20": varied("Bayes, minimum risk", risk=risk(20)),
+    "Rprop, class number in binary": varied(RPROP, codes=binary),
+    "RBF SVM, all of “other”": (tuned[SVM][0], None),
 }
-tried = race(variants, by_nut) | race(
-    {"RBF SVM, all of “other”": models[SVM]}, by_nut, ratio=len(X)
-)
+tried = race(variants, by_nut)
 
 # %% tags=["hide-input"]
 used = {"minimum risk": "Bayes, minimum risk", "RBF SVM": SVM, "Rprop": RPROP}
@@ -443,49 +565,27 @@ tried |= {f"{short}, as above": results[name] for short, name in used.items()}
 plot_race({"": dict(sorted(tried.items()))})
 report.show(
     "Other readings of the paper.",
-    "A different guess can move one classifier past most of the others, so the ranking is fragile.",
-)
-
-# %% [markdown]
-# Last, the budget. Train each network on the first split for longer, and compare. The full edition
-# goes to the paper's 20,000 iterations.
-
-# %%
-longer = 20_000 if budget == "full" else 3 * iterations
-patient = race({rule: Network(codes, rule, longer, seed=seed) for rule in RULES}, by_nut[:1])
-
-# %% tags=["hide-input"]
-lengths = {
-    f"{iterations:,} iterations": {rule: per_split[f"network, {rule}"][0] for rule in RULES},
-    f"{longer:,} iterations": {rule: recalls(trials)[0] for rule, trials in patient.items()},
-}
-report.dots(
-    {s: {n: report.Estimate.of(d) for n, d in r.items()} for s, r in lengths.items()},
-    "mean recall of defects, one split",
-)
-report.show(
-    "The nine rules at two budgets.",
-    "More iterations fit the training regions more closely. That moves the test score by less "
-    "than its interval, in either direction.",
+    "Where a guess moves a classifier further than it lies from its rivals, its rank is fragile.",
 )
 
 # %% tags=["remove-cell"]
-others = {name: draws for name, draws in recall.items() if name not in (SVM, RPROP)}
+rivals = set(models) - {SVM, RPROP, "Bayes, minimum risk"}
+runner_up = max(sorted(rivals), key=lambda name: recall[name][0])
 checks = {
-    "svm": report.lead(recall[SVM], others),
-    "rprop": report.lead(recall[RPROP], others),
+    "svm": per_split[SVM] - per_split[runner_up],
+    "rprop": per_split[RPROP] - per_split[runner_up],
     "steadier": spread[RPROP] - spread[SVM],
 }
-figures = []
+ours = {}
 for short, name in {"svm": SVM, "rprop": RPROP}.items():
-    figures += [
-        figure_beside("W5", short, walnuts, f"{report.Estimate.of(recall[name]):.1%}"),
-        figure_beside("W6", f"{short} decides", walnuts, f"{deciding[name]:.2g} ms"),
-        figure_beside("W6", f"{short} trains", walnuts, f"{training[name]:.2g} s"),
-    ]
+    ours["W5", short] = f"{report.Estimate.of(recall[name]):.1%}"
+    ours["W6", f"{short} decides"] = f"{deciding[name]:.2g} ms"
+    ours["W6", f"{short} trains"] = f"{training[name]:.2g} s"
+for half in ("training", "test"):
+    ours["W5", half] = ", ".join(f"{score.value:.1%}" for score in halved[SVM, half].values())
 report.record(
-    effects=[effect("W5", name, walnuts, boot, draws) for name, draws in checks.items()],
-    figures=figures,
+    effects=[effect("W5", name, walnuts.name, boot.n, draws) for name, draws in checks.items()],
+    figures=[figure_beside(*key, walnuts.name, text, repeats) for key, text in ours.items()],
     recall={name: report.Estimate.of(recall[name]) for name in ranked},
     false_alarms={name: report.Estimate.of(false_alarms(results[name])) for name in ranked},
     split_by_region_adds=flattery,

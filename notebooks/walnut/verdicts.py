@@ -9,8 +9,11 @@
 # %% [markdown]
 # # Verdicts on the walnut paper
 #
-# This page computes nothing new. It reads what the earlier chapters measured, and applies rules
-# that were fixed before the run.
+# This page reads what the earlier chapters measured. Its checks were fixed before the recorded run,
+# with knowledge of shorter runs on the same data.
+#
+# No real walnut was tested. "Not supported" on chestnuts does not mean that the authors saw
+# something other than they said on their walnuts.
 #
 # **Aims:** go from an interval to a verdict; tell what real data showed from what only simulation
 # could. **Time:** 10 minutes.
@@ -23,7 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from fruitbook import Evidence, estimate, judge, quote
+from fruitbook import Evidence, estimate, quote, show_cards, show_figures
 from fruitlib import report
 from fruitlib.report import Estimate
 
@@ -32,47 +35,14 @@ evidence = Evidence("walnut", results)
 evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand-ins.", "public")
 
 # %% [markdown]
-# ## The rule
+# ## The verdicts
 #
-# Each claim has *checks*: differences that are positive if the paper is right. On one data set, a
-# claim **holds** if the interval of every check lies above zero. It **does not hold** if the
-# interval of any check lies below zero. Otherwise it is **inconclusive**. On simulated nuts, the
-# first two become **seen** and **not seen**. A score or time from the authors' own nuts or machine
-# is **not comparable**.
+# Each claim has *checks*: differences that are positive if the paper is right. Each check is judged
+# by its 95% interval, in brackets, and the claim by its checks. [The
+# scoreboard](../across/scoreboard.ipynb) has the rule. Here n counts nuts.
 
 # %%
-verdicts = judge(evidence.claims, evidence.gather("effects"))
-evidence.show_verdicts(verdicts)
-
-# %% [markdown]
-# In words:
-#
-# - **W1.** Sharpening does sharpen the edges, but it adds more noise than edge.
-# - **W2.** On white, Y is a close second to the plain mean of red, green and blue. On a dark
-#   background, colour beats both.
-# - **W3.** Given a smoothed histogram, T1 finds the simulated defects, and cracks best, as the
-#   paper says. On the chestnuts it is blind to pale cracks, and walks past wide dark stains.
-# - **W4.** Shape alone discards much. Grey level and size tell our simulated defects apart better.
-# - **W5.** The paper's score ignores false alarms, so the rule that raises most of them wins. That
-#   rests on our guesses at the settings: with its rare classes weighted up, the RBF SVM moves well
-#   up the ranking.
-#
-# "Does not hold" on chestnuts means that the claim does not carry over to chestnuts. It does not
-# mean that the authors saw something other than they said on their walnuts.
-#
-# ## The evidence
-#
-# A claim can fail on one check and pass the others, so read them one by one; n counts nuts.
-
-# %% tags=["hide-input"]
-evidence.show_checks()
-
-# %% [markdown]
-# The paper's own figures {cite:p}`liu2015walnut` stand beside ours below. Ours come from simulated
-# nuts and another machine, so neither column confirms or refutes the other.
-
-# %% tags=["hide-input"]
-evidence.show_figures()
+show_cards(evidence)
 
 # %% [markdown]
 # ## The paper's method against the better way
@@ -125,14 +95,20 @@ photos, boot = kept_out("chestnut")
 quote(graded=report.balanced_accuracy(boot, photos.label, photos.better))
 quote(chestnut=Estimate.of(boot.mean(photos["better dice"])), chestnuts=len(photos))
 
-# %% tags=["remove-cell"]
-report.record(verdicts=verdicts)
-
 # %% [markdown]
 # On the {glue:text}`hazelnuts` hazelnut photos that were kept out, the better way's balanced
 # accuracy is {glue:text}`hazelnut`. On the {glue:text}`chestnuts` chestnut photos it is
 # {glue:text}`graded`, and the Dice score is {glue:text}`chestnut`.
 #
+# ## Every figure of the paper
+#
+# Ours come from simulated nuts and another machine, so they neither confirm nor refute the paper's
+# {cite:p}`liu2015walnut`.
+
+# %% tags=["hide-input"]
+show_figures(evidence)
+
+# %% [markdown]
 # ## Readings and obstacles
 #
 # These verdicts rest on {ref}`our readings of the paper <walnut-readings>`, and are limited by
