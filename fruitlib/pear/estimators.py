@@ -13,7 +13,7 @@ from fruitlib.classifier import FruitClassifier
 from fruitlib.data.cubes import Cube
 from fruitlib.data.envi_files import data_file
 from fruitlib.data.splits import inner_folds
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, UsageError
 from fruitlib.estimator import Between
 from fruitlib.features import content_digest
 from fruitlib.files import array_digest
@@ -154,11 +154,22 @@ class PaperClassifier(ScanClassifier):
     Parameters
     ----------
     model : "resnet", "svm" or "knn"
-        A frozen ResNet50 under a new head, or an RBF SVM or k-NN with the paper's grid search.
+        ResNet50 under a new head, or an RBF SVM or k-NN with the paper's grid search.
     size : int
         The side in pixels at which ResNet50 sees the image.
     background, sound, random_state
         As for `fruitlib.pear.Classifier`.
+    epochs : int
+        Passes in which ResNet50's last stage is fine-tuned. With 0 it stays frozen.
+    components : "auto" or "paper"
+        The three of the first eight that best tell the classes apart, or PC4 to PC6.
+    flips : bool
+        Whether a flipped copy of each image is learnt too.
+
+    Attributes
+    ----------
+    loss_curve_ : list of float
+        The loss at each step of the fine-tuning.
 
     Examples
     --------
@@ -170,6 +181,7 @@ class PaperClassifier(ScanClassifier):
 
     constraints: ClassVar = {
         "model": ("resnet", "svm", "knn"), "size": Between(32, 512), "background": BACKGROUNDS,
+        "epochs": Between(0), "components": ("auto", "paper"), "flips": (True, False),
     }  # fmt: skip
 
     def __init__(
@@ -179,17 +191,32 @@ class PaperClassifier(ScanClassifier):
         background: str | bool = "auto",
         sound: str | None = None,
         random_state: int = 0,
+        epochs: int = 0,
+        components: str = "auto",
+        flips: bool = True,
     ) -> None:
         self.model, self.size, self.background = model, size, background
         self.sound, self.random_state = sound, random_state
+        self.epochs, self.components, self.flips = epochs, components, flips
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        if self.epochs and self.size % 16:
+            raise UsageError(f"To fine-tune, size must be a multiple of 16, not {self.size}.")
 
     def _fit_fruit(self, fruit: list, y: np.ndarray, groups: np.ndarray) -> tuple:
-        stack, seed, classes = Stack.fit(fruit, y), self.random_state, len(self.classes_)
-        images = with_flips(inspector.describe(stack, fruit), seed)
-        y, groups = np.tile(y, 2), np.tile(groups, 2)
+        seed, classes, bands = self.random_state, len(self.classes_), fruit[0].spectra.shape[2]
+        if self.components == "paper" and bands < 6:
+            raise InputError(f"PC4 to PC6 take six bands or more, and these scans have {bands}.")
+        stack = Stack.fit(fruit, y, numbers=(3, 4, 5) if self.components == "paper" else ())
+        images = inspector.describe(stack, fruit)
+        if self.flips:
+            images, y, groups = with_flips(images, seed), np.tile(y, 2), np.tile(groups, 2)
         if self.model == "resnet":
             from fruitlib.pear.network import train_network
 
-            return "resnet", stack, train_network(enlarged(images, self.size), y, classes, seed)
+            images = enlarged(images, self.size)
+            network, self.loss_curve_ = train_network(images, y, classes, seed, self.epochs)
+            return "resnet", stack, network
         best, _ = SEARCHES[self.model](flat(images), y, inner_folds(y, groups, 3, seed))
         return self.model, stack, Predictor.fit(best, flat(images), y, classes)

@@ -1,4 +1,4 @@
-"""The paper's head on ResNet50, and its training on frozen features."""
+"""The paper's head on ResNet50, its training on frozen features, and fine-tuning."""
 
 from functools import cache
 
@@ -7,7 +7,7 @@ import numpy as np
 from fruitlib.pretrained import resnet
 from fruitlib.pretrained.backend import NetworkPredictor, apply, balanced_batches, keras
 
-frozen_backbone = cache(resnet.backbone)
+frozen_backbone, frozen_trunk = cache(resnet.backbone), cache(resnet.trunk)
 
 
 def head(classes: int, seed: int) -> keras.Model:
@@ -23,10 +23,13 @@ def head(classes: int, seed: int) -> keras.Model:
 
 def fit(
     model: keras.Model, X: np.ndarray, y: np.ndarray, steps: int, batch: int, seed: int
-) -> None:
-    """Train a compiled model on random batches, in which every class is equally likely."""
+) -> list[float]:
+    """Train on batches in which every class is equally likely, and return their losses."""
+    losses = []
     for rows in balanced_batches(y, steps, batch, np.random.default_rng(seed)):
-        model.train_on_batch(X[rows], y[rows])
+        model.reset_metrics()
+        losses.append(float(model.train_on_batch(X[rows], y[rows])))
+    return losses
 
 
 @cache
@@ -51,7 +54,26 @@ def train_head(
     return trained
 
 
-def train_network(images: np.ndarray, y: np.ndarray, classes: int, seed: int) -> NetworkPredictor:
-    """The frozen ResNet50 under a head that is trained on some square `images`."""
-    backbone = frozen_backbone(images.shape[1])
-    return NetworkPredictor.of(backbone, train_head(apply(backbone, images), y, classes, seed))
+def fine_tune(
+    maps: np.ndarray, y: np.ndarray, classes: int, seed: int, epochs: int
+) -> tuple[keras.Model, list[float]]:
+    """A head and then the last stage too, trained on the frozen trunk's `maps`; and the losses."""
+    stage = resnet.last_stage(16 * maps.shape[1])
+    top = train_head(apply(stage, maps), y, classes, seed)
+    model = keras.Sequential([keras.Input(maps.shape[1:]), stage, top])
+    steps = -(-epochs * len(y) // 16)
+    rate = keras.optimizers.schedules.CosineDecay(2e-4, steps)
+    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
+    return model, fit(model, maps, y, steps, 16, seed)
+
+
+def train_network(
+    images: np.ndarray, y: np.ndarray, classes: int, seed: int, epochs: int = 0
+) -> tuple[NetworkPredictor, list[float]]:
+    """ResNet50 under a head, trained on some square `images`; and any fine-tuning's losses."""
+    frozen = (frozen_trunk if epochs else frozen_backbone)(images.shape[1])
+    if epochs:
+        top, losses = fine_tune(apply(frozen, images), y, classes, seed, epochs)
+    else:
+        top, losses = train_head(apply(frozen, images), y, classes, seed), []
+    return NetworkPredictor.of(frozen, top), losses

@@ -30,7 +30,7 @@ def search_svm(
     kernel = rbf_kernel(X.astype(float))  # γ = 1 / features
     scores = pd.Series({
         C: _score(OneVsRestClassifier(SVC(C=C, kernel="precomputed")), kernel, y, folds)
-        for C in (1, 4, 16, 64, 256, 1024)
+        for C in (1, 4, 16, 64, 256, 1024, 4096, 16384)
     })  # fmt: skip
     return OneAgainstRest("RBF", C=float(scores.idxmax())), scores
 

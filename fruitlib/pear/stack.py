@@ -30,13 +30,15 @@ class Stack:
         fruit: Sequence[Fruit],
         labels: np.ndarray,
         own_centre: bool = True,
+        numbers: Sequence[int] = (),
     ) -> "Stack":
-        """Find the basis, and keep the three components that best tell the classes apart."""
+        """Find the basis. Keep three `numbers`, or else those that best tell the classes apart."""
         pixels = np.concatenate([one.spectra[::3, ::3] for one in fruit])
         loadings = principal_images(pixels, components=min(8, pixels.shape[2])).loadings.astype(
             "f4"
         )
-        chosen = np.sort(np.resize(np.argsort(-telling(fruit, labels, loadings)), 3))
+        ranked = numbers if len(numbers) else np.argsort(-telling(fruit, labels, loadings))
+        chosen = np.sort(np.resize(ranked, 3))
         basis = loadings[chosen]
         skins = [one.spectra[one.mask][::9] @ basis.T for one in fruit]
         skin = np.concatenate([s - np.median(s, axis=0) for s in skins] if own_centre else skins)

@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from fruitbook import effect, quote
+from fruitbook import effect, figure_beside, quote
 from fruitlib import report
 from fruitlib.data import draw_outlines, load
 from fruitlib.pear import principal_images, reflectance
@@ -130,7 +130,8 @@ report.show(
 each = [principal_images(crop["cube"]) for crop in bruised]
 boot = report.Bootstrap([crop["pear"] for crop in bruised])
 held = 100 * np.array([result.explained.cumsum() for result in each])
-effects = [effect("P1", "variance", pears, boot, boot.mean(held[:, 7]) - 99)]
+effects = [effect("P1", "variance", pears.name, boot.n, boot.mean(held[:, 7]) - 99)]
+figures = [figure_beside("P1", "variance", pears.name, f"{held[:, 7].mean():.2f}%")]
 quote(
     eight=f"{report.Estimate.of(boot.mean(held[:, 7])):.3f}", one=held[:, 0].mean(), crops=len(each)
 )
@@ -207,12 +208,12 @@ def separation(crop: dict, scores: np.ndarray) -> np.ndarray:
 
 own = np.array([separation(c, r.scores) for c, r in zip(bruised, each, strict=True)])
 common = np.array([separation(c, c["cube"] @ shared.loadings.T) for c in bruised])
-middle, others = own[:, 3:6], own[:, [0, 1, 2, 6, 7]]
-checks = {"shows": middle.max(axis=1) - 1, "there": middle.mean(axis=1) - others.mean(axis=1)}
-effects += [effect("P2", name, pears, boot, boot.mean(v)) for name, v in checks.items()]
+bases = {"each pear's own basis": own, "shared basis": common}
+for reading, separations in bases.items():
+    shows = boot.mean(separations[:, 3:6].max(axis=1)) - 1
+    effects.append(effect("P2", "shows", pears.name, boot.n, shows, reading))
 
 # %% tags=["hide-input"]
-bases = {"each pear's own basis": own, "shared basis": common}
 series = {
     b: {n: report.Estimate.of(boot.mean(v[:, k])) for k, n in enumerate(NAMES)}
     for b, v in bases.items()
@@ -220,11 +221,11 @@ series = {
 report.dots(series, "separation of bruise from sound skin").set_xlim(left=0)
 report.show(
     "How clearly each component shows the bruise.",
-    "The paper names PC4 to PC6. It shows them for a single pear, so P2 is judged on each pear's "
-    "own basis.",
+    "The paper says only that PC4 to PC6 show it, so P2 asks whether the best of those three "
+    "passes 1, on either basis.",
 )
 quote(clearest=NAMES[own.mean(axis=0).argmax()])
-report.record(effects=effects)
+report.record(effects=effects, figures=figures)
 
 # %% [markdown]
 # On their own bases, our pears show the bruise best in {glue:text}`clearest`. Which component that

@@ -24,10 +24,12 @@ seed = 0
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from scipy.stats import binomtest
 
-from fruitbook import effect, figure_beside, quote
+from fruitbook import mean_of, on_record, quote, trials_banner
+from fruitbook.pear import trials
+from fruitbook.pear.evidence import graded, missed
+from fruitbook.pear.trials import ARMS, MODELS, READINGS
 from fruitlib import report
 from fruitlib.data import grouped_folds, load
 from fruitlib.pear import network
@@ -35,7 +37,7 @@ from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.searches import search_knn, search_svm
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
 from fruitlib.pretrained import resnet
-from fruitlib.pretrained.backend import apply, keras
+from fruitlib.pretrained.backend import apply
 from fruitlib.pretrained.weights import read_weights
 from fruitlib.simulate.pear import STAGES, trays
 
@@ -43,15 +45,15 @@ report.start_page()
 read_weights("resnet50")  # without them, stop now
 pears = load("simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
-folds, size, epochs = {"quick": (2, 96, 2), "full": (5, 224, 4)}[budget]
-quote(folds=folds, size=size, epochs=epochs)
+size, epochs = {"quick": (96, 2), "full": (128, 4)}[budget]
+quote(size=size, epochs=epochs, full=trials.EPOCHS)
 
 # %% [markdown]
 # ## The images, and an honest split
 #
 # The basis and its three components come from the pilot pears of the last chapter. As in the
-# paper, we double the images by flipping them. Unlike the paper, we split by tray, into
-# {glue:text}`folds` folds, so that no pear and no flipped copy is both learnt and tested.
+# paper, we double the images by flipping them. Unlike the paper, we split by tray, so that no pear
+# and no flipped copy is both learnt and tested. One split shows how each model is built.
 
 # %%
 pilot, lot = gather(*trays(18, seed + 1000)), read_crops(pears)
@@ -59,9 +61,9 @@ stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 images = with_flips(np.array([stack.image(one) for one in lot.fruit]), seed)
 
 # %%
-CLASSES, count = list(STAGES), len(lot.fruit)
+CLASSES = list(STAGES)
 y, groups = np.tile(lot.table.label.map(CLASSES.index), 2), np.tile(lot.table.group, 2)
-splits = [(learn, test[test < count]) for learn, test in grouped_folds(y, groups, folds, seed)]
+learn, test = grouped_folds(y, groups, 3, seed)[0]
 
 # %% [markdown]
 # ## Two classifiers that compare pixels
@@ -76,18 +78,15 @@ splits = [(learn, test[test < count]) for learn, test in grouped_folds(y, groups
 # part is scored by what the others taught.
 
 # %%
-X, decided, fitted, grids = flat(images), {}, {}, {}
+X, inner = flat(images), grouped_folds(y[learn], groups[learn], 3, seed)
+decided, grids = {}, {}
 for name, search in {"SVM": search_svm, "k-NN": search_knn}.items():
-    decided[name], fitted[name], grids[name] = np.zeros(count, int), [], []
-    for learn, test in splits:
-        model, scores = search(X[learn], y[learn], grouped_folds(y[learn], groups[learn], 3, seed))
-        decided[name][test] = model.fit(X[learn], y[learn]).predict(X[test])
-        fitted[name].append(pd.Series(model.predict(X[learn]) == y[learn], learn))
-        grids[name].append(scores)
+    model, grids[name] = search(X[learn], y[learn], inner)
+    decided[name] = model.fit(X[learn], y[learn]).predict(X[test])
 
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.8))
-svm_grid, knn_grid = (pd.concat(grids[name], axis=1).mean(axis=1) for name in grids)
+svm_grid, knn_grid = grids.values()
 left.plot(svm_grid, ".-", color="black")
 for (metric, weights), scores in knn_grid.groupby(level=[0, 1]):
     right.plot(
@@ -103,7 +102,7 @@ for ax, name, papers in [(left, "C of the SVM", 4), (right, "k of k-NN", 8)]:
 left.set_ylabel("accuracy on inner folds")
 plt.gcf().legend(loc="outside upper right", ncols=2)
 report.show(
-    "The two grid searches, averaged over the folds. The dotted lines are the paper's choices.",
+    "The two grid searches. The dotted lines are the paper's choices.",
     "The best C depends on how the images are scaled, so ours need not match the paper's.",
 )
 
@@ -142,133 +141,126 @@ report.source(network.head)
 # {glue:text}`epochs` passes over the images. The paper does not say which layers it tuned, or for
 # how long.
 
+# %% tags=["remove-input"]
+report.source(network.fine_tune)
 
 # %%
-def fine_tune(
-    top: keras.Model, maps: np.ndarray, y: np.ndarray, epochs: int, seed: int
-) -> keras.Model:
-    """Train a head further, together with the last stage, on the frozen trunk's `maps`."""
-    model = keras.Sequential(
-        [keras.Input(maps.shape[1:]), resnet.last_stage(16 * maps.shape[1]), top]
-    )
-    steps = epochs * len(y) // 16
-    rate = keras.optimizers.schedules.CosineDecay(2e-4, steps)
-    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", jit_compile=False)
-    network.fit(model, maps, y, steps, 16, seed)
-    return model
-
-
-# %%
-FROZEN, TUNED = "ResNet50, frozen", "ResNet50, fine-tuned"
-decided |= {FROZEN: np.zeros(count, int), TUNED: np.zeros(count, int)}
-for learn, test in splits:
-    top = network.train_head(features[learn], y[learn], len(CLASSES), seed)
-    decided[FROZEN][test] = np.argmax(top(features[test]), axis=1)
-    tuned = fine_tune(top, maps[learn], y[learn], epochs, seed)
-    decided[TUNED][test] = apply(tuned, maps[test]).argmax(axis=1)
-
-# %% [markdown]
-# ## P3: who wins
-
-# %%
-truth, pear = y[:count], (lot.table.group + lot.table.place.astype(str)).to_numpy()
-boot = report.Bootstrap(pear)
-accuracy = {name: boot.mean(labels == truth) for name, labels in decided.items()}
-lead = accuracy[TUNED] - accuracy["k-NN"]
+top = network.train_head(features[learn], y[learn], len(CLASSES), seed)
+decided["ResNet50, frozen"] = np.argmax(top(features[test]), axis=1)
+tuned, _ = network.fine_tune(maps[learn], y[learn], len(CLASSES), seed, epochs)
+decided["ResNet50, fine-tuned"] = apply(tuned, maps[test]).argmax(axis=1)
 
 # %% tags=["hide-input"]
-ax = report.dots({"": {name: report.Estimate.of(d) for name, d in accuracy.items()}}, "accuracy")
-ax.axvline(1 / 3, color="grey")
-ax.set_xlim(0.2, 1)
-report.show(
-    f"Accuracy on {count} images of {boot.n} pears, with one seed.", "The grey line is chance."
-)
-low, high = binomtest(45, 48).proportion_ci(method="wilson")
-quote(
-    lead=report.Estimate.of(lead), tuning=report.Estimate.of(accuracy[TUNED] - accuracy[FROZEN]),
-    papers=f"{low:.0%} to {high:.0%}",
-)  # fmt: skip
+boot = report.Bootstrap(np.tile(lot.table.group + lot.table.place.astype(str), 2)[test])
+accuracy = {name: report.Estimate.of(boot.mean(said == y[test])) for name, said in decided.items()}
+report.table({name: {f"accuracy on {boot.n} pears": score} for name, score in accuracy.items()})
+report.record(accuracy=accuracy)
 
 # %% [markdown]
-# The fine-tuned network leads k-NN by {glue:text}`lead`. Fine-tuning itself changes the accuracy by
-# {glue:text}`tuning`. The quick edition, with fewer pears and smaller images, can hardly tell the
-# methods apart, so the verdicts use the full one.
+# That is one split and one seed, so it is a demonstration.
 #
+# ## P3: who wins
+#
+# The verdicts rest on *trials*, which `make ablation` runs apart from the book. They have the
+# paper's 80 pears and 224 pixels, five folds by tray, and three seeds for the network. The paper
+# stacks PC4 to PC6, but its numbers need not carry over to our pears. So every model is trained
+# on those, and also on the three components that suit our training pears best.
+
+# %% tags=["hide-input"]
+trials_banner("pear", "simulated pears.", "simulated")
+ways = [*READINGS, "random 9:1"]
+ready = on_record(ARMS, *(f"{model}, {way}" for way in ways for model in MODELS))
+runs = {
+    way: {model: graded(model, way) for model in MODELS}
+    for way in ways
+    if all(f"{model}, {way}" in ready for model in MODELS)
+}
+by_tray = {reading: runs[reading] for reading in READINGS if reading in runs}
+if runs:
+    scores = {
+        reading: {name: mean_of(run.balanced_accuracy(), True) for name, run in models.items()}
+        for reading, models in runs.items()
+    }
+    ax = report.dots(scores, "accuracy on the test images")
+    ax.axvline(1 / 3, color="grey")
+    ax.set_xlim(0.2, 1.01)
+    report.show(
+        "The three models in the trials. The grey line is chance.",
+        "“Random 9:1” is the paper's own split of the images, drawn three times, with our three "
+        "components.",
+    )
+low, high = binomtest(45, 48).proportion_ci(method="wilson")
+quote(papers=f"{low:.0%} to {high:.0%}")
+
+# %% [markdown]
 # How high the scores are says little, since we chose how faint the bruises would be; a [later
 # chapter](06_better_way.ipynb) varies that.
 #
 # The paper's test set was small. Its 93.75% is 45 of 48 images, with a 95% interval of
 # {glue:text}`papers`, and the gap to k-NN is four images.
 #
+# The paper does not say how long it trains. Are the trials' {glue:text}`full` passes enough?
+
+# %% tags=["hide-input"]
+if by_tray:
+    _, ax = plt.subplots(figsize=(8, 2.4))
+    for (reading, models), marker in zip(by_tray.items(), "os", strict=False):
+        losses = [r.outcomes["loss"] for folds in models["ResNet50"].records for r in folds]
+        parts = [list(map(np.mean, np.array_split(loss.astype(float), 12))) for loss in losses]
+        passes = np.linspace(0, trials.EPOCHS, 13)[1:]
+        ax.plot(passes, np.mean(parts, axis=0), marker=marker, markersize=4, label=reading)
+    ax.set(xlabel="passes over the training images", ylabel="training loss", ylim=(0, None))
+    ax.legend()
+    report.show(
+        "The loss while fine-tuning, averaged over folds and seeds.",
+        "A loss that has levelled off near 0 leaves the network nothing more to learn from these "
+        "images.",
+    )
+
+# %% [markdown]
 # ## P4: which mistakes
 
 # %% tags=["hide-input"]
-_, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.4))
-for ax, (name, labels) in zip(axes, decided.items(), strict=True):
-    counts = np.bincount(3 * truth + labels, minlength=9).reshape(3, 3)
-    ax.imshow(counts, cmap="Blues", clim=(0, 1.5 * boot.n))
-    for (row, column), n in np.ndenumerate(counts):
-        ax.text(column, row, n, ha="center", va="center")
-    ax.set(
-        title=name,
-        xlabel="graded",
-        xticks=range(3),
-        xticklabels=CLASSES,
-        yticks=range(3),
-        yticklabels=CLASSES,
+for reading, models in list(by_tray.items())[:1]:
+    _, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 2.6))
+    for ax, (name, run) in zip(axes, models.items(), strict=True):
+        called = [run.stacked("predicted") == run.classes.index(stage) for stage in CLASSES]
+        truly = [run.truth == run.classes.index(stage) for stage in CLASSES]
+        shares = np.array([[run.mean(c, t)[:, 0].mean() for c in called] for t in truly])
+        ax.imshow(shares, cmap="Blues", clim=(0, 1.5), aspect="auto")
+        for (row, column), share in np.ndenumerate(shares):
+            ax.text(column, row, f"{share:.0%}", ha="center", va="center")
+        ax.set(title=name, xlabel="graded", xticks=range(3), xticklabels=CLASSES)
+    axes[0].set(ylabel="truly", yticks=range(3), yticklabels=CLASSES)
+    report.show(
+        f"Confusion matrices, with {reading}: a row for each true class.",
+        "The costly mistakes are in the first column, below the top: bruised pears called sound.",
     )
-axes[0].set_ylabel("truly")
-report.show(
-    "Confusion matrices: a row for each true class.",
-    "The costly mistakes are in the first column, below the top: bruised pears passed as sound.",
-)
-
-# %%
-kept = {name: boot.mean(labels == 0, truth == 0) for name, labels in decided.items()}
-missed = {name: boot.mean(labels == 0, truth > 0) for name, labels in decided.items()}
 
 # %% tags=["hide-input"]
-shares = {"sound pears recognised": kept, "bruised pears called sound": missed}
-report.table({n: {k: report.Estimate.of(v[n]) for k, v in shares.items()} for n in decided})
+report.table({
+    (reading, name): {
+        "sound pears recognised": mean_of(run.recall("sound"), score=True),
+        "bruised pears called sound": mean_of(missed(run), score=True),
+    }
+    for reading, models in by_tray.items()
+    for name, run in models.items()
+})  # fmt: skip
 
 # %% [markdown]
 # ## P5: overfitting
 #
 # A model *overfits* when it does much better on its training images than on new ones.
 
-# %%
-training = {}
-for name, runs in fitted.items():
-    right = pd.concat(runs)
-    training[name] = boot.mean(right.groupby(right.index % count).mean())
-
 # %% tags=["hide-input"]
-report.table(
-    {
-        n: {"training": report.Estimate.of(training[n]), "test": report.Estimate.of(accuracy[n])}
-        for n in training
+report.table({
+    (reading, name): {
+        "training": mean_of(run.balanced_accuracy(tested=False), score=True),
+        "test": mean_of(run.balanced_accuracy(), score=True),
     }
-)
-
-# %% tags=["remove-cell"]
-rivals = ["SVM", "k-NN"]
-checks = {
-    ("P3", "resnet"): lead,
-    ("P3", "knn"): accuracy["k-NN"] - accuracy["SVM"],
-    ("P4", "sound"): min((kept[n] for n in [*rivals, TUNED]), key=lambda draws: draws[0]) - 0.95,
-    ("P4", "misses"): min((missed[n] for n in rivals), key=lambda draws: draws[0]) - missed[TUNED],
-    ("P4", "never"): 0.05 - missed[TUNED],
-    ("P5", "svm"): training["SVM"] - accuracy["SVM"],
-    ("P5", "knn"): training["k-NN"] - accuracy["k-NN"],
-}
-report.record(
-    effects=[effect(*key, pears, boot, draws) for key, draws in checks.items()],
-    figures=[
-        figure_beside("P3", key, pears, f"{report.Estimate.of(accuracy[name]):.1%}")
-        for key, name in {"resnet": TUNED, "knn": "k-NN", "svm": "SVM"}.items()
-    ],
-    accuracy={name: report.Estimate.of(draws) for name, draws in accuracy.items()},
-)
+    for reading, models in runs.items()
+    for name, run in models.items()
+})  # fmt: skip
 
 # %% [markdown]
 # For k-NN this gap proves little. A training image is at distance zero from itself, so it always

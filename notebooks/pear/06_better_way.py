@@ -149,12 +149,11 @@ quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 # ## As bruises fade
 #
 # We chose how faint our bruises are, so one accuracy means little. Scale their contrast instead,
-# where 1 is the level used so far, and test every method at each level. The last run is the
-# control from the previous chapter: a drifting lamp, and no bruise.
+# where 1 is the level used so far, and test every method at each level.
 
 
 # %%
-def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, report.Estimate]:
+def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, np.ndarray]:
     y, tray = lot.table.label.map(CLASSES.index).to_numpy(), lot.table.group.to_numpy()
     splits = grouped_folds(y, tray, 4, seed)
     inputs = paper.inputs(describe(stack, lot.fruit), backbone) if stack else {}
@@ -166,18 +165,18 @@ def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, report.Estim
             LogisticRegression(C=0.3, max_iter=1000).fit(X[learn], y[learn]).predict(X[test])
         )
     boot = report.Bootstrap(lot.table.group + lot.table.place.astype(str))
-    return {name: report.Estimate.of(boot.mean(labels == y)) for name, labels in decided.items()}
+    return {name: boot.mean(labels == y) for name, labels in decided.items()}
 
 
 # %%
-curves = {}
+draws = {}
 for contrast in CONTRASTS:
     pilot = gather(*trays(count // 3, seed + 1000, contrast))  # its components suit this contrast
     stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
-    curves[contrast] = accuracies(gather(*trays(count, seed, contrast)), stack)
-control = accuracies(gather(*trays(count, seed, contrast=0, drift=0.03)))["better"]
+    draws[contrast] = accuracies(gather(*trays(count, seed, contrast)), stack)
 
 # %% tags=["hide-input"]
+curves = {c: {name: report.Estimate.of(d) for name, d in draws[c].items()} for c in CONTRASTS}
 _, ax = plt.subplots(figsize=(8, 3.3))
 LABELS = {"better": "better way", "resnet": "ResNet50, frozen", "svm": "SVM", "knn": "k-NN"}
 for (name, label), marker in zip(LABELS.items(), "osD^", strict=True):
@@ -194,20 +193,46 @@ report.show(
     "Shading shows 95% intervals, and the grey line is chance. The network's images are "
     f"{size} pixels a side, and no images are flipped.",
 )
-quote(control=control)
-report.record(contrast=curves, drift_alone=control)
 
 # %% [markdown]
-# On the control the better way scores {glue:text}`control`, against 0.33 for chance. The lamp
-# cancels, because it changes a pear's every pixel alike.
+# Bands that overlap do not settle which method is ahead. Both saw the same pears, so pair them.
+
+# %%
+leads = {c: report.Estimate.of(draws[c]["better"] - draws[c]["resnet"]) for c in CONTRASTS}
+report.table({f"contrast {c:g}": {"better way minus ResNet50": leads[c]} for c in leads}, "+.2f")
+
+# %% [markdown]
+# ## Lamps that drift
 #
-# Be wary of its lead all the same. We wrote both the simulator and the method, and the method
+# Last, the control from the previous chapter: a drifting lamp, and no bruise. A drift that is the
+# same at every pixel cancels in our ratios, so passing that test is built in. But a scanner has
+# several lamps, which need not age alike. So we also let the drift fall on a strip of each pear.
+
+# %%
+DRIFTS = {"the same everywhere": {"drift": 0.03}, "on a strip": {"uneven": 0.03}}
+controls = {
+    name: report.Estimate.of(accuracies(gather(*trays(count, seed, 0, **drift)))["better"])
+    for name, drift in DRIFTS.items()
+}
+
+# %% tags=["hide-input"]
+report.table({f"drift {name}": {"accuracy with no bruise": s} for name, s in controls.items()})
+for name, score in controls.items():
+    learnt = "learns the day" if score.low > 1 / 3 else "is not clearly above chance, 0.33"
+    report.say(f"With a drift that is {name}, the better way {learnt}.")
+report.record(contrast=curves, leads=leads, drift_alone=controls)
+
+# %% [markdown]
+# A strip that darkens day by day looks much like a bruise. Only fresh references, and classes that
+# are mixed over the days, guard against that.
+#
+# Be wary of any lead, too. We wrote both the simulator and the method, and the method
 # assumes what the simulator provides: a round fruit, and one smooth patch that is smaller than the
 # rest of the skin. It was designed on a separate batch of simulated pears, and has never been tried
 # on a real one.
 #
 # ## Recap
 #
-# - A ratio within one fruit cancels the lamp, and the differences between fruit.
+# - A ratio within one fruit cancels an even lamp, and the differences between fruit.
 # - Whitening by sound skin makes small, unusual changes large.
 # - Where the difficulty is a choice, report a curve and not a number.
