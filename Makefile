@@ -16,7 +16,7 @@ test: $(READY) ## Run the tests
 replication: $(READY) ## Build the full edition, with public photos; RECORD=1 records its results
 	$(BIN)/fruitlib book --edition full
 
-ablation: $(READY) ## Train the detector's variants on public photos; RECORD=1 records the results
+ablation: $(READY) ## Run the trials, which take hours and resume; RECORD=1 records them
 	$(BIN)/fruitlib ablation
 
 labs: $(READY) ## Check the labs, and pack their hand-outs into _build/labs

@@ -15,10 +15,12 @@ walnut:
     says: Of four sharpening kernels, centre −8 is the best trade of edge against noise, and it fades black spots.
     at: 02_sharpening#w1-what-sharpening-gains-and-costs
     judged_on: [chestnut]
-    limits: The paper chose by eye, and gives no rate of exchange between edge and noise.
+    limits: >-
+      The paper chose by eye, and puts no price on noise. So we ask only whether some price makes −8
+      the best of the four.
     checks:
       edges: Gain in the contrast of the defects' edges at −8, minus that at −4
-      noise: Gain in noise at −12, the milder of the two stronger kernels, minus that at −8
+      trade: Edge gained for each unit of noise from −4 to −8, minus the same from −8 to the better of the stronger two
       fading: Separation of spots from shell before sharpening, minus after
   W2:
     says: Y is the cleanest of the nine channels and sets the nut off best.
@@ -34,11 +36,17 @@ walnut:
     judged_on: [simulated-walnut, hazelnut]
     limits: >-
       The method is for defects that are darker than the shell. Most of the chestnuts' cracks are
-      paler, so their result is a limit of transfer, and no verdict on the paper.
+      paler, so their result is a limit of transfer, and no verdict on the paper. We smooth the
+      histogram, which the paper does not mention; without that the search fails.
     checks:
       segments: Dice score, minus that of calling the whole nut defective
       cracks: Dice score on photos of cracks, minus that on photos of other defects
       found: Chance that more is marked on a cracked nut than on a sound one, minus 0.5
+    elsewhere:
+      found: 03_thresholds#the-same-nut-with-more-pixels
+      settings: 03_thresholds#the-papers-orthogonal-experiment
+    figures:
+      settings: {what: "α, β, γ, b and μ from an orthogonal experiment", paper: "5, 3, 80, 3, 10"}
   W4:
     says: The nine features are the best subset of the twenty.
     at: 04_features#nine-twenty-or-another-nine
@@ -46,6 +54,10 @@ walnut:
       best: >-
         The paper names only nine of its twenty features. A test would take the other eleven, and
         outlined walnuts.
+    elsewhere:
+      regions: 04_features#most-regions-are-not-defects
+    figures:
+      regions: {what: "Regions of the seven kinds of defect, and other regions", paper: "192, 885, 166, 276, 175, 221, 352, and 26,872"}
   W5:
     says: The RBF SVM and the Rprop network lead the fifteen classifiers, and the SVM is steadier.
     at: 05_classifiers#the-race
@@ -63,6 +75,8 @@ walnut:
     figures:
       svm: {what: "Mean recall of defects, RBF SVM", paper: 90.21%}
       rprop: {what: "Mean recall of defects, Rprop", paper: 90.38%}
+      test: {what: "The SVM's test recall of crack, breakage and spot", paper: "93.06%, 88.31%, 89.27%"}
+      training: {what: The same on its training half, paper: "94.89%, 91.92%, 92.43%"}
   W6:
     says: The SVM decides a hundred times faster than the network, and takes five times longer to train.
     at: 05_classifiers#steadiness-and-speed
@@ -133,7 +147,9 @@ blueberry:
     says: The tuned proportions separate the maturities better than the original colours and other proportions.
     at: 03_gain#against-simpler-enhancements
     judged_on: [blueberry]
-    limits: Our copy of the paper has no formulas, so I-MSRCR is read in three ways.
+    limits: >-
+      Our copy of the paper has no formulas, so I-MSRCR is read in three ways. Separation also rises
+      when lightness is merely flattened, so see the chapter for what a classifier gains.
     checks:
       original: Separation in CIELab after I-MSRCR, minus that of the original colours
       equal: Separation with 35/30/35, minus that with equal proportions
@@ -202,6 +218,8 @@ pear:
     limits: How many components a simulated pear needs is largely built into the simulator.
     checks:
       variance: Percent of a cropped pear's variance in eight components, minus 99
+    figures:
+      variance: {what: Variance in eight components, paper: 99%}
   P2:
     says: The bruise shows in PC4 to PC6.
     at: 03_components#p2-where-the-bruise-is
@@ -222,6 +240,7 @@ pear:
       knn: {what: "Accuracy, k-NN", paper: 85.42%}
       svm: {what: "Accuracy, SVM", paper: 83.33%}
       random: {what: "Accuracy, ResNet50, on the paper's random 9:1 split", paper: 93.75%}
+      settings: {what: The grid searches' commonest choices, paper: "C = 4; k = 8, distance weights, manhattan"}
   P4:
     says: All three recognise every sound pear, and only ResNet50 never calls a bruised one sound.
     at: 04_models#p4-which-mistakes

@@ -1,7 +1,9 @@
+from .cards import show_cards, show_figures, show_rules
 from .evidence import Evidence, all_evidence, estimate, joint_banner
 from .prose import quote
 from .records import recorded
-from .verdicts import effect, figure_beside, judge, read_claims
+from .trials import mean_of, minus, on_record, trials_banner
+from .verdicts import effect, figure_beside, read_claims
 
 __all__ = [
     "Evidence",
@@ -10,8 +12,14 @@ __all__ = [
     "estimate",
     "figure_beside",
     "joint_banner",
-    "judge",
+    "mean_of",
+    "minus",
+    "on_record",
     "quote",
     "read_claims",
     "recorded",
+    "show_cards",
+    "show_figures",
+    "show_rules",
+    "trials_banner",
 ]

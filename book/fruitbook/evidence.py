@@ -1,14 +1,17 @@
 """The full edition's evidence, for the verdicts and for the pages that span the studies."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
 from fruitbook.records import recorded, recorded_file
-from fruitbook.verdicts import read_claims
+from fruitbook.trials import Arm
+from fruitbook.verdicts import Verdict, judge, read_claims
 from fruitlib.files import read_json
 from fruitlib.report.intervals import Estimate
-from fruitlib.report.page import say, table
+from fruitlib.report.page import say
 from fruitlib.studies import STUDIES
 
 
@@ -17,32 +20,54 @@ def estimate(found: dict) -> Estimate:
     return Estimate(*(float("nan") if found[k] is None else found[k] for k in Estimate._fields))
 
 
-def _derive(study: str, pages: dict[str, dict]) -> dict[str, dict]:
-    """More results by page, from `derive` in the study's own ``evidence.py``, if it has one."""
-    if not (Path(__file__).parent / study / "evidence.py").exists():
-        return {}
-    return import_module(f"fruitbook.{study}.evidence").derive(pages)
+@dataclass
+class Findings:
+    """Effects and figures, and the claims whose trials are still `pending`."""
+
+    effects: list[dict] = field(default_factory=list)
+    figures: list[dict] = field(default_factory=list)
+    pending: set[str] = field(default_factory=set)
+
+    def ready(self, claims: str, *arms: Arm) -> bool:
+        """Whether some arms are recorded. If not, the `claims`, as in "B2 B3", are pending."""
+        if not all(arm.ready for arm in arms):
+            self.pending |= set(claims.split())
+            return False
+        return True
 
 
 class Evidence:
-    """A study's claims, and the full edition's results: a build's own, or the recorded ones."""
+    """A study's claims, its trials, and the full edition's results: a build's or the record's."""
 
     def __init__(self, study: str, results: str = "") -> None:
-        self.claims = read_claims(study)
+        self.study, self.claims = study, read_claims(study)
         this_run = read_json(Path(results)) if results else {}
-        fresh = this_run.get("edition") == "full"
-        self.full: dict = this_run if fresh else recorded(study)
-        self.quick = {} if fresh else this_run
+        self.full: dict = this_run if this_run.get("edition") == "full" else recorded(study)
         self.pages = self.full["pages"]
-        # Derived on every reading and never recorded, so counted once.
-        for page, derived in _derive(study, self.pages).items():
-            self.pages[page] |= derived
 
-    def gather(self, what: str, run: dict | None = None) -> list[dict]:
-        """The "effects" or "figures" of all pages."""
-        return [
-            item for page in (run or self.full)["pages"].values() for item in page.get(what, [])
-        ]
+    @cached_property
+    def findings(self) -> Findings:
+        """The pages' findings, and those that `derive` in the study's ``evidence.py`` adds."""
+        findings = Findings()
+        for page in self.pages.values():
+            findings.effects += page.get("effects", [])
+            findings.figures += page.get("figures", [])
+        if (Path(__file__).parent / self.study / "evidence.py").exists():
+            import_module(f"fruitbook.{self.study}.evidence").derive(findings, self.pages)
+        return findings
+
+    def effects(self, claim: str) -> list[dict]:
+        return [found for found in self.findings.effects if found["claim"] == claim]
+
+    def figures(self, claim: str) -> list[dict]:
+        return [found for found in self.findings.figures if found["claim"] == claim]
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {
+            name: judge(claim, self.effects(name), name in self.findings.pending)
+            for name, claim in self.claims.items()
+        }
 
     def banner(self, data: str, origin: str) -> None:
         """Say which `data` the results come from, and when they were measured."""
@@ -51,38 +76,6 @@ class Evidence:
         else:
             when = "Measured in this build, with seed {seed}."
         say(f"{data} {when.format(**self.full)}", "The full edition's results:", f"banner {origin}")
-
-    def show_verdicts(self, verdicts: dict[str, dict[str, str]]) -> None:
-        """Display each claim's verdict on each data set."""
-        table({
-            (f"{name}. {self.claims[name]['says']}", data): {"verdict": verdict}
-            for name, by_data in verdicts.items()
-            for data, verdict in by_data.items()
-        })  # fmt: skip
-
-    def show_checks(self) -> None:
-        """Display every check's difference, and this build's beside it if that is a quick one."""
-        rows: dict[tuple[str, str], dict[str, str]] = {}
-        runs = {"full edition": self.full} | ({"this quick run": self.quick} if self.quick else {})
-        for name, claim in self.claims.items():
-            for check, text in claim.get("checks", {}).items():
-                for column, run in runs.items():
-                    for found in self.gather("effects", run):
-                        if (found["claim"], found["check"]) == (name, check):
-                            row = rows.setdefault((f"{name}. {text}", found["data"]), {})
-                            row[column] = f"{estimate(found):+.2f}, n = {found['n']}"
-        table(rows)
-
-    def show_figures(self) -> None:
-        """Display the paper's own figures beside ours."""
-        ours = {
-            (found["claim"], found["figure"]): found["ours"] for found in self.gather("figures")
-        }
-        table({
-            f"{name}. {figure['what']}": {"the paper": figure["paper"], "ours": ours[name, key]}
-            for name, claim in self.claims.items()
-            for key, figure in claim.get("figures", {}).items()
-        })  # fmt: skip
 
 
 def all_evidence(results: str = "") -> dict[str, Evidence]:

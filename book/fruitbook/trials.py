@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from fruitbook import records
 from fruitlib.files import digest, replacing
+from fruitlib.report.intervals import Estimate, over_seeds
+from fruitlib.report.page import say
 
 FRUITBOOK = Path(__file__).parent
 SEEDS = 3  # the fewest on which a trained network is judged
@@ -42,6 +44,7 @@ class Trial:
     `options` say how its training set is made. A study's ``trials.py`` has a subclass.
     """
 
+    rounding: ClassVar = 0.001  # the share by which other arithmetic may move `pin_training`
     data: str
     settings: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -117,3 +120,40 @@ def recorded_files(studies: Sequence[str]) -> list[Path]:
     """The records of some studies' trials."""
     files = {t.file() for study in studies for arm in arms(study).values() for t in arm.trials}
     return sorted(filter(Path.exists, files))
+
+
+def minus(draws: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The difference of two arms' draws, (seeds, draws), over the seeds that both have.
+
+    A method with one row has no luck of training, and is set against every seed.
+    """
+    if 1 in (len(draws), len(others)):
+        return draws - others
+    return draws[: len(others)] - others[: len(draws)]
+
+
+def mean_of(draws: np.ndarray, score: bool = False) -> Estimate:
+    """The mean over an arm's seeds, with its interval. That of a `score` stays within 0 and 1."""
+    found = Estimate.of(over_seeds(draws) if len(draws) > 1 else draws[0])
+    return Estimate(*np.clip(found, 0, 1).tolist()) if score else found
+
+
+def on_record(arms: Mapping[str, Arm], *names: str) -> list[str]:
+    """Those of some arms' names that can be shown. The page says which cannot."""
+    if absent := [name for name in names if not arms[name].ready]:
+        say(f"Not yet recorded, and so not shown: {'; '.join(absent)}.")
+    return [name for name in names if name not in absent]
+
+
+def trials_banner(study: str, data: str, origin: str) -> None:
+    """Say which `data` a study's trials ran on, how many are recorded, and when."""
+    planned = {trial.file() for arm in arms(study).values() for trial in arm.trials}
+    abouts = [Record.read(file).about for file in recorded_files([study])]
+    text = f"{data} {len(abouts)} of the {len(planned)} trainings are recorded."
+    if abouts:
+        hours = sum(about["seconds"] for about in abouts) / 3600
+        last = max(abouts, key=lambda about: about["date"])
+        text += " They took {hours:.1f} hours of one core, the last on {date} on {machine}.".format(
+            hours=hours, **last
+        )
+    say(text, "Recorded trials:", f"banner {origin}")

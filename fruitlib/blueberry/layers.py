@@ -8,7 +8,7 @@ from fruitlib.pretrained.backend import keras, tf
 layers, ops = keras.layers, keras.ops
 
 
-class BatchNormalization(layers.BatchNormalization):
+class BatchNormalization(keras.layers.BatchNormalization):
     """Keras's layer, trained by TensorFlow's fused kernel: one pass over the maps, and not ten."""
 
     def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:

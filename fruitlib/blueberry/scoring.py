@@ -34,7 +34,11 @@ class Scored:
         photos, hit = found.photo.to_numpy(), found.hit.to_numpy(bool)
         fruit = weights[:, self.true.photo[self.true.kind == kind].to_numpy()].sum(axis=1)
         curves = np.full((len(weights), len(RECALLS)), np.nan)
-        for row in np.flatnonzero(fruit > 0):
+        first: dict[bytes, int] = {}  # with few groups, most draws repeat an earlier one
+        for row in np.flatnonzero(fruit > 0).tolist():
+            if (twin := first.setdefault(weights[row].tobytes(), row)) < row:
+                curves[row] = curves[twin]
+                continue
             counts = weights[row, photos]
             hits, tries = np.cumsum(counts * hit), np.cumsum(counts)
             precision = np.append(hits / np.maximum(tries, 1e-9), 0)

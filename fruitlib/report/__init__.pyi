@@ -10,7 +10,7 @@ from .grading import (
     overview,
     protocol,
 )
-from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead
+from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead, over_seeds
 from .page import banner, gallery, say, source, start_page, table
 from .results import record
 
@@ -32,6 +32,7 @@ __all__ = [
     "least_sure",
     "mistakes",
     "more_data",
+    "over_seeds",
     "overview",
     "pictures",
     "protocol",

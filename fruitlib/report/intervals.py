@@ -26,9 +26,9 @@ class Estimate(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         value, low, high = (f"{number:{spec or '.2f'}}".replace("-", "−") for number in self)
-        return (
-            f"{value} ({'too few for an interval' if np.isnan(self.low) else f'{low} to {high}'})"
-        )
+        if np.isnan(self.low):
+            return f"{value} (too few for an interval)"
+        return value if low == high else f"{value} ({low} to {high})"
 
 
 class Bootstrap:

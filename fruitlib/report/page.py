@@ -54,7 +54,8 @@ def banner(*sets: Dataset) -> None:
 def table(rows: Any, spec: str = ".2f") -> None:
     """Display a DataFrame, or a dictionary of rows. `spec` formats floats and Estimates."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame.from_dict(rows, orient="index")
-    display(HTML(html.facts(frame, spec)))
+    if len(frame):
+        display(HTML(html.facts(frame, spec)))
 
 
 def gallery(

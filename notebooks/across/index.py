@@ -23,7 +23,9 @@ results = ""  # a build's folder of results; empty: use the recorded full editio
 import numpy as np
 from matplotlib import colormaps
 
-from fruitbook import all_evidence, estimate, joint_banner, quote, recorded
+from fruitbook import all_evidence, estimate, joint_banner, mean_of, quote
+from fruitbook.blueberry.evidence import detected
+from fruitbook.cherry.evidence import leaks
 from fruitlib import report
 from fruitlib.blueberry import synthetic
 from fruitlib.blueberry.augment import Boxed
@@ -105,15 +107,15 @@ quote(
     plum_paper=estimate(plums["balanced_accuracy"]["paper"]),
     plum_better=estimate(plums["balanced_accuracy"]["better"]),
     plum_chance=plums["balanced_accuracy"]["baseline"],
-    originals=estimate(studies["cherry"].pages["04_evaluation"]["leak"]["plum"]["originals"]),
+    originals=mean_of(leaks("plum")["originals"]),
     simulated=estimate(studies["cherry"].pages["04_evaluation"]["accuracy"]),
 )
 
 # %% [markdown]
 # [The paper's small network](cherry/01_paper.ipynb) reaches a balanced accuracy of
 # {glue:text}`simulated` on our simulated cherries. On {glue:text}`plums` photos of real plums it
-# reaches {glue:text}`plum_paper`, where guessing scores {glue:text}`plum_chance`. In shorter runs,
-# testing on the originals of its training images adds an unearned {glue:text}`originals`.
+# reaches {glue:text}`plum_paper`, where guessing scores {glue:text}`plum_chance`. Testing on the
+# originals of its training images adds an unearned {glue:text}`originals`.
 # [A pretrained network](cherry/experiment.ipynb), chosen while looking at these plums, scores
 # {glue:text}`plum_better` on new fruit.
 #
@@ -135,26 +137,24 @@ report.show(
     "To do so, one must already know where they are.",
 )
 bushes = studies["blueberry"].pages["experiment_blueberry"]
-ablation = recorded("ablation")["pages"]["ablation"]
-mixed = ablation["tested_on"]["with synthetic images"]
+mixed = detected("YOLO-BLBE")
 quote(
     bushes=bushes["test"]["items"],
     berry_paper=estimate(bushes["map50"]["paper"]),
     berry_better=estimate(bushes["map50"]["better"]),
     berry_gain=f"{estimate(bushes['map50']['gain']):+.2f}",
-    adding=f"{estimate(ablation['runs']['with synthetic images']['change']):+.2f}",
-    natural=estimate(mixed["natural"]),
-    marked=estimate(mixed["synthetic"]),
+    natural=mean_of(mixed.map50("test/plain"), score=True),
+    marked=mean_of(mixed.map50("test/synthetic"), score=True),
 )
 
 # %% [markdown]
 # On {glue:text}`bushes` real test photos, a narrow build of
 # [the paper's detector](blueberry/01_paper.ipynb) has an {term}`mAP50` of
 # {glue:text}`berry_paper`. [Our better way](blueberry/experiment.ipynb) has
-# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. In
-# [shorter, recorded runs](blueberry/07_ablation.ipynb), adding synthetic images to training changes
-# the score by {glue:text}`adding`. That detector scores {glue:text}`natural` on natural photos,
-# and {glue:text}`marked` if the test images are synthetic too.
+# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. With
+# [its whole pipeline and budget](blueberry/07_ablation.ipynb), the paper's detector scores
+# {glue:text}`natural` on natural photos, and {glue:text}`marked` if the test images are synthetic
+# too.
 #
 # ## Pears: a lamp can pass for a bruise
 
@@ -183,7 +183,8 @@ quote(
     pear_better=estimate(scores["better"]),
     pear_chance=scores["baseline"],
     drift_paper=estimate(pears["05_leaks"]["drift_alone"]["ResNet50, frozen"]),
-    drift_better=estimate(pears["06_better_way"]["drift_alone"]),
+    drift_better=estimate(pears["06_better_way"]["drift_alone"]["the same everywhere"]),
+    drift_strip=estimate(pears["06_better_way"]["drift_alone"]["on a strip"]),
 )
 
 # %% [markdown]
@@ -193,7 +194,8 @@ quote(
 # each class on a day of its own, and under [a drifting lamp](pear/05_leaks.ipynb) the network
 # scores {glue:text}`drift_paper` on pears that were never bruised.
 # [Our better way](pear/06_better_way.ipynb) scores {glue:text}`pear_better` on the bruises, and
-# {glue:text}`drift_better` on the lamp alone.
+# {glue:text}`drift_better` on that lamp alone. A drift that is uneven takes it to
+# {glue:text}`drift_strip`.
 #
 # (paths)=
 # ## Where to start
@@ -223,7 +225,8 @@ quote(
 # **Brackets hold 95% intervals.** To find one, we draw fruit at random from those tested, with
 # replacement, score them again, and keep the middle 95% of many such scores. Whole fruit are
 # drawn, because six photos of one nut are not six pieces of evidence. When two methods are
-# compared, both are scored on the same draws, which makes the comparison *paired*.
+# compared, both are scored on the same draws, which makes the comparison *paired*. A verdict on a
+# trained network also allows for [the luck of training](across/leakage.ipynb).
 #
 # **Where a paper is silent, we choose**, and call the choice [our reading](readings.md). The papers
 # themselves are in the [references](references.md).

@@ -29,7 +29,13 @@ from scipy.stats import binomtest
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitbook import all_evidence, estimate, joint_banner, quote, recorded
+from fruitbook import all_evidence, estimate, joint_banner, mean_of, minus, on_record, quote
+from fruitbook.blueberry.evidence import detected
+from fruitbook.blueberry.trials import ARMS as DETECTORS
+from fruitbook.cards import data_name
+from fruitbook.cherry.evidence import leaks
+from fruitbook.cherry.trials import ARMS as NETWORKS
+from fruitbook.cherry.trials import FOLDS
 from fruitlib import report
 from fruitlib.cherry.photos import alter
 from fruitlib.report import Bootstrap, Estimate
@@ -37,15 +43,9 @@ from fruitlib.simulate.cherry import grow, photograph
 
 report.start_page()
 studies = all_evidence(results)
-walnut, cherry, pear = (studies[name].pages for name in ("walnut", "cherry", "pear"))
-record = recorded("ablation")
-ablation = record["pages"]["ablation"]
-joint_banner(
-    studies,
-    "public nuts, plums and blueberries, and simulated specimens. The blueberry detectors are "
-    "those of the ablation, recorded on {date} ({commit}) with seed {seed}.".format(**record),
-)
-report.say("the three demonstrations, which run on this page.", "Simulated:", "banner simulated")
+walnut, pear = studies["walnut"].pages, studies["pear"].pages
+joint_banner(studies, "public nuts, plums and blueberries, and simulated specimens.")
+report.say("the four demonstrations, which run on this page.", "Simulated:", "banner simulated")
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -98,62 +98,41 @@ report.show(
 # Each row has its own study's score: balanced accuracy for plums and cherries, mean recall for
 # walnuts, {term}`mAP50` for blueberries and accuracy for pears.
 
-
 # %% tags=["hide-input"]
-def tested(page: dict) -> int:
-    return page["effects"][0]["n"]
-
-
 added = {}
-for data, name, page in [
-    ("plum", "real plums", "experiment_plum"),
-    ("simulated-cherry", "simulated cherries", "experiment"),
-]:
-    leak, n = cherry["04_evaluation"]["leak"][data], cherry[page]["test"]["groups"]
-    added[f"{n} {name}: originals tested"] = leak["originals"]
-    added[f"{n} {name}: split by photo"] = leak["split by photo"]
-page = walnut["05_classifiers"]
-added[f"{tested(page)} simulated walnuts: split by region"] = page["split_by_region_adds"]
-name = f"{ablation['photos']['test']} real blueberry photos: augmented first"
-added[name] = ablation["runs"]["augmented before splitting"]["change"]
+for data in FOLDS:
+    if on_record(NETWORKS, f"base run, on {data}"):
+        added |= {f"{data_name(data)}: {n}": mean_of(draws) for n, draws in leaks(data).items()}
+by_region = estimate(walnut["05_classifiers"]["split_by_region_adds"])
+added["simulated walnuts: split by region"] = by_region
+if len(copied := on_record(DETECTORS, "copies of test photos", "copies of other photos")) == 2:
+    scores = [detected(name).map50("test/plain") for name in copied]
+    added["real blueberries: augmented first"] = mean_of(minus(*scores))
 for short, split in {
     "days": "pears cross the split",
     "days and flips": "pears and flips cross, as in the paper",
 }.items():
     for model in ("ResNet50, frozen", "SVM", "k-NN"):
-        name = f"{tested(pear['04_models'])} simulated pears: {short} cross, {model}"
-        added[name] = pear["05_leaks"]["split_adds"][model][split]
-added = {name: estimate(found) for name, found in added.items()}
+        found = pear["05_leaks"]["split_adds"][model][split]
+        added[f"simulated pears: {short} cross, {model}"] = estimate(found)
 
 report.dots({"": added}, "change in score from a split by fruit").axvline(0, color="grey")
 raised, lowered = sum(e.low > 0 for e in added.values()), sum(e.high < 0 for e in added.values())
 report.show(
-    "What a careless split adds in each study, with one seed.",
+    "What a careless split adds in each study. The pears' network has one seed.",
     f"Of these {len(added)} intervals, {raised} lie above zero and {lowered} below. The other "
     f"{len(added) - raised - lowered} hold zero.",
 )
-leak = cherry["04_evaluation"]["leak"]["plum"]
-quote(**{
-    name: f"{estimate(found):+.2f}"
-    for name, found in {
-        "originals": leak["originals"],
-        "by_photo": leak["split by photo"],
-        "by_region": page["split_by_region_adds"],
-        "augmented": ablation["runs"]["augmented before splitting"]["change"],
-        "days": pear["05_leaks"]["split_adds"]["SVM"]["pears cross the split"],
-    }.items()
-})  # fmt: skip
+days = added["simulated pears: days cross, SVM"]
+quote(originals=f"{added['real plums: originals']:+.2f}", days=f"{days:+.2f}")
 
 # %% [markdown]
-# **One leak is large.** Testing [the cherry network](../cherry/04_evaluation.ipynb) on the
+# **A leak can be large.** Testing [the cherry network](../cherry/04_evaluation.ipynb) on the
 # originals of its training images changes its score on the plums by {glue:text}`originals`.
 #
-# **Several are small, or nothing.** Other photos of the same plum change it by
-# {glue:text}`by_photo`. Splitting [walnuts by region](../walnut/05_classifiers.ipynb) gives
-# {glue:text}`by_region`, and [augmenting blueberries first](../blueberry/07_ablation.ipynb)
-# gives {glue:text}`augmented`. A leak helps only a model that can recognise what it has met, and
-# most of ours are small and briefly trained. An interval that holds zero does not show that a leak
-# is harmless: its upper end says how much it might still add.
+# **It can be small, or nothing.** A leak helps only a model that can recognise what it has met, and
+# most of ours are small. An interval that holds zero does not show that a leak is harmless: its
+# upper end says how much it might still add.
 #
 # **A leak can even lower a score.** [The same pear on another day](../pear/05_leaks.ipynb) has
 # another label, so a model that knows the pear is misled. The SVM's score changes by
@@ -169,23 +148,16 @@ quote(**{
 # enhanced, and nothing else. Making one takes the true boxes, so its pixels carry its labels.
 
 # %% tags=["hide-input"]
-learnt = {
-    "trained on natural photos": "YOLO-BLBE",
-    "trained on both kinds": "with synthetic images",
-}
-tests = {"natural": "tested on natural photos", "synthetic": "tested on synthetic images"}
-marked = {
-    title: {row: estimate(ablation["tested_on"][run][kind]) for kind, row in tests.items()}
-    for title, run in learnt.items()
-}
-report.dots(marked, "mAP50 (1 is perfect)").set_xlim(0, 1)
-plain, both = ([own[row].value for row in tests.values()] for own in marked.values())
+tests = {"tested on natural photos": "test/plain", "tested on synthetic images": "test/synthetic"}
+learnt = on_record(DETECTORS, "YOLO-BLBE", "no synthetic images")
+marked = {n: {row: detected(n).map50(images) for row, images in tests.items()} for n in learnt}
+series = {n: {row: mean_of(draws, True) for row, draws in marked[n].items()} for n in learnt}
+report.dots(series, "mAP50 (1 is perfect)").set_xlim(0, 1)
+natural, synthetic = marked["YOLO-BLBE"].values()
 report.show(
-    f"Two detectors, each tested on {ablation['photos']['test']} real photos and on synthetic "
-    "images made from them.",
-    f"Training on synthetic images seems to change the score by {both[1] - plain[1]:+.2f} in the "
-    f"lower row. In the upper row, which is what an orchard supplies, it is "
-    f"{both[0] - plain[0]:+.2f}.".replace("-", "−"),
+    "The paper's detector, tested on real photos and on synthetic images made from them.",
+    "The upper row is what an orchard supplies. For the detector that learnt from synthetic "
+    f"images, testing on such images adds {mean_of(synthetic - natural):+.2f}.",
 )
 
 # %% [markdown]
@@ -201,7 +173,7 @@ report.show(
 # %% tags=["hide-input"]
 MODELS = {"k-NN": "knn", "SVM": "svm", "ResNet50, frozen": "resnet", "the better way": "better"}
 drifting = pear["05_leaks"]["drift_alone"] | {
-    "the better way": pear["06_better_way"]["drift_alone"]
+    "the better way": pear["06_better_way"]["drift_alone"]["the same everywhere"]
 }
 steady = pear["06_better_way"]["contrast"]["0"]
 lamps = {
@@ -349,8 +321,42 @@ report.show(
 )
 
 # %% [markdown]
-# This is why the book resamples fruit. Resampling needs enough of them to draw from, though. The
-# blueberry test photos fall into only {glue:text}`groups` groups, so their intervals are rough.
+# This is why the book resamples fruit.
+#
+# ## Seven groups and three seeds
+#
+# Resampling needs enough fruit to draw from, and the blueberry test photos fall into only seven
+# groups. Drawing seven of seven then gives too narrow an interval, since so few understate how
+# groups differ. So `Bootstrap` draws fewer, here four, which makes the interval as wide as
+# *Student's t* says that it should be.
+#
+# A trained network has a second kind of luck: another seed gives another model. `over_seeds` adds
+# the spread between the seeds. Check both on a made-up difference whose true value is 0.
+
+
+# %%
+def coverage(groups: float, seeds: float) -> dict[str, str]:
+    """How often each interval holds the truth, given the spread of the groups and of the seeds."""
+    boot, plain = Bootstrap(range(7), 1000), rng.multinomial(7, [1 / 7] * 7, 1000) / 7
+    holds = []
+    for _ in range(500):
+        gaps = rng.normal(0, groups, 7) + rng.normal(0, seeds, (3, 1)) + rng.normal(0, 0.2, (3, 7))
+        low, high = np.percentile(plain @ gaps[0], [2.5, 97.5])
+        ours = Estimate.of(report.over_seeds([boot.mean(of_seed) for of_seed in gaps]))
+        holds.append([low < 0 < high, ours.low < 0 < ours.high])
+    names = ["seven of seven, one seed", "the book's, three seeds"]
+    return {name: f"{share:.0%}" for name, share in zip(names, np.mean(holds, 0), strict=True)}
+
+
+report.table({
+    "the groups differ": coverage(1, 0),
+    "both differ": coverage(1, 0.5),
+    "the seeds differ": coverage(0, 1),
+})  # fmt: skip
+
+# %% [markdown]
+# The price of holding the truth is a wide interval. With fewer than five groups, even this one is
+# too narrow, since no draw can lie outside the groups at hand.
 #
 # ## Compare on the same fruit
 #
@@ -359,12 +365,12 @@ report.show(
 # difference.
 
 # %% tags=["hide-input"]
-quote(groups=ablation["photos"]["groups"])
 _, (left, right) = plt.subplots(1, 2, figsize=(8, 2))
-two = {name: estimate(ablation["runs"][name]["map50"]) for name in ("YOLOv5s", "YOLO-BLBE")}
-change = estimate(ablation["runs"]["YOLO-BLBE"]["change"])
-report.dots({"": two}, "mAP50", left).set_xlim(two["YOLOv5s"].value + np.array([-0.15, 0.15]))
-report.dots({"": {"difference": change}}, "paired change in mAP50", right).set_xlim(-0.15, 0.15)
+draws = {name: detected(name).map50("test/plain") for name in ("YOLO-BLBE", "YOLOv5s")}
+two = {name: mean_of(of_seeds) for name, of_seeds in draws.items()}
+change = mean_of(minus(*draws.values()))
+report.dots({"": two}, "mAP50", left).set_xlim(two["YOLOv5s"].value + np.array([-0.2, 0.2]))
+report.dots({"": {"difference": change}}, "paired change in mAP50", right).set_xlim(-0.2, 0.2)
 right.axvline(0, color="grey")
 report.show(
     "Two blueberry detectors on the same real photos, and their difference on the same scale.",
@@ -373,8 +379,8 @@ report.show(
 )
 
 # %% [markdown]
-# These intervals cover the luck of the test fruit, and nothing else. Another seed would train
-# another model, and another orchard would supply other fruit.
+# These intervals cover the luck of the test fruit and of training, and nothing else. Another
+# orchard would supply other fruit.
 #
 # ## Recap
 #

@@ -22,6 +22,8 @@ seed = 0
 real = False  # use the public photos in place of simulated ones
 
 # %% tags=["hide-input"]
+from functools import partial
+
 import cv2
 import matplotlib.pyplot as plt
 import numpy as np
@@ -44,22 +46,46 @@ photos = boxed_photos(data, np.arange(len(data.table)), 320)
 SCALES = np.divide(retinex.SCALES, 2)  # the usual ones suit photos of 640 pixels
 
 # %% [markdown]
-# ## Our reading of I-MSRCR
+# ## Three readings of I-MSRCR
 #
 # Our copy of the paper has no formulas. We read the proportions as a gain for each channel: a
-# share $p$ multiplies that channel's restoration by $3p$. Equal shares then give plain MSRCR.
+# share $p$ multiplies that channel's restoration by $3p$. Equal shares then give plain MSRCR. That
+# is the reading **in RGB**.
 
 # %% tags=["remove-input"]
 report.source(retinex.display)
 
 # %% [markdown]
+# But the paper's first step is a conversion to *CIELab*, in which distance is roughly how different
+# two colours look. L* is lightness, a* runs from green to red, and b* from blue to yellow. So in
+# the reading **in CIELab**, Retinex evens out L* alone, and the proportions act once the photo is
+# back in RGB. The third reading, **on lightness alone**, stops before that, and has no proportions.
+
+# %% tags=["remove-input"]
+report.source(retinex.lab_parts, retinex.display_lab)
+
+
+# %%
+def lightness_alone(
+    parts: np.ndarray, gain: float, offset: float, proportions: tuple
+) -> np.ndarray:
+    unrestored = np.dstack([parts[..., :3], np.ones_like(parts[..., 3:])])
+    return retinex.display_lab(unrestored, gain, offset, (1, 1, 1))
+
+
+READINGS = {  # each one's slow step, and its quick one
+    "in RGB": (retinex.restored, retinex.display),
+    "in CIELab": (retinex.lab_parts, retinex.display_lab),
+    "on lightness alone": (retinex.lab_parts, lightness_alone),
+}
+
+# %% [markdown]
 # ## A measure of separation
 #
-# The paper converts to *CIELab*, in which distance is roughly how different two colours look. L* is
-# lightness, a* runs from green to red, and b* from blue to yellow. We take each berry's mean colour
-# there. The *separation* is the share of the berries' variance that lies between the classes: 0 if
-# their means coincide, and 1 if each class is a single colour. The code finds it as 1 minus the
-# share within the classes. Its `weights` serve later, when we resample the photos for an interval.
+# We take each berry's mean colour in CIELab. The *separation* is the share of the berries' variance
+# that lies between the classes: 0 if their means coincide, and 1 if each class is a single colour.
+# The code finds it as 1 minus the share within the classes. Its `weights` serve later, when we
+# resample the photos for an interval.
 
 # %%
 kind = np.concatenate([boxes[:, 4] for _, boxes in photos]).astype(int)
@@ -84,14 +110,22 @@ def separation(colours: np.ndarray, kind: np.ndarray, weights: np.ndarray | None
 # the berries' pixels, and try every setting on those.
 
 # %%
-restored = np.concatenate(
-    [berry_pixels(retinex.restored(im, SCALES), boxes) for im, boxes in photos]
-)
-PAPER = {"gain": retinex.GAIN, "offset": retinex.OFFSET, "proportions": (35, 30, 35)}
+pixels = {
+    slow: np.concatenate([berry_pixels(slow(image, SCALES), boxes) for image, boxes in photos])
+    for slow in (retinex.restored, retinex.lab_parts)
+}
+PAPERS, EQUAL = (35, 30, 35), (1, 1, 1)
 
 
-def on_training(**setting: object) -> float:
-    return separation(lab(retinex.display(restored[learn], **PAPER | setting)), kind[learn])
+def enhanced(reading: str, rows: np.ndarray, *setting: object) -> np.ndarray:
+    """Some berries' colours under a reading, with a gain, an offset and proportions."""
+    slow, quick = READINGS[reading]
+    return lab(quick(pixels[slow][rows], *setting))
+
+
+def on_training(reading: str, *setting: object) -> float:
+    colours = enhanced(reading, learn, *setting)
+    return separation(colours, kind[learn]) if colours.std(axis=0).max() > 1 else 0  # all alike
 
 
 # %% [markdown]
@@ -114,39 +148,44 @@ slider(
     with_gain,
     {"gain (grey levels)": [10, 20, 40, 60, 80, 120, 160, 240, 320]},
     [retinex.GAIN],
-    "One photo after I-MSRCR.",
+    "One photo after I-MSRCR in RGB.",
     "A low gain leaves everything near mid-grey. A high one adds contrast, until more and more "
     f"pixels clip: they reach 0 or 255 in some channel.{credit}",
 )
 
 # %% [markdown]
-# Now score a grid of gains and offsets.
+# The paper gives neither setting, so each reading gets the best of a grid. The grid runs from no
+# gain at all to one at which nearly every pixel clips.
 
 # %%
-gains, offsets = [20, 40, 60, 80, 120, 160, 240], [48, 88, 128, 168, 208]
-grid = pd.DataFrame(
-    [[on_training(gain=g, offset=o) for g in gains] for o in offsets], offsets, gains
-)
-offset, gain = grid.stack().idxmax()
+gains = [0, 10, 20, 40, 80, 160, 320, 640, 1280, 5120]
+offsets = [-512, -192, -64, 16, 48, 88, 128, 168, 208, 240]
+grids = {
+    reading: pd.DataFrame(
+        [[on_training(reading, g, o, PAPERS) for g in gains] for o in offsets], offsets, gains
+    )
+    for reading in READINGS
+}
+tuned = {reading: grid.T.stack().idxmax() for reading, grid in grids.items()}  # gain and offset
 
 # %% tags=["hide-input"]
-_, ax = plt.subplots(figsize=(8, 2.6))
-plt.colorbar(ax.imshow(grid, cmap="cividis", aspect="auto", origin="lower"), label="separation")
-for (row, column), value in np.ndenumerate(grid):
-    ax.text(
-        column,
-        row,
-        f"{value:.2f}",
-        ha="center",
-        va="center",
-        color="black" if value > np.mean([grid.min(axis=None), grid.max(axis=None)]) else "white",
-    )
-ax.set(xticks=range(len(gains)), xticklabels=gains, xlabel="gain (grey levels)")
-ax.set(yticks=range(len(offsets)), yticklabels=offsets, ylabel="offset (grey levels)")
+figure, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 3))
+highest = max(grid.max(axis=None) for grid in grids.values())
+for ax, (reading, grid) in zip(axes, grids.items(), strict=True):
+    cells = ax.imshow(grid, cmap="cividis", aspect="auto", origin="lower", clim=(0, highest))
+    gain, offset = tuned[reading]
+    ax.plot(gains.index(gain), offsets.index(offset), "*", color="white", mec="black", ms=11)
+    ax.set(title=reading, xlabel="gain (grey levels)")
+    ax.set_xticks(range(len(gains)), gains, rotation=90)
+axes[0].set(yticks=range(len(offsets)), yticklabels=offsets, ylabel="offset (grey levels)")
+figure.colorbar(cells, ax=axes, label="separation")
 report.show(
-    "Separation of the training berries, with the paper's proportions.",
-    f"The best is at gain {gain} and offset {offset}. Until pixels clip, gain stretches the "
-    "gaps between classes and the spread within them alike, so it changes little.",
+    "Separation of the training berries, with the paper's proportions. A star marks the best.",
+    "In RGB, gain stretches the gaps between classes and the spread within them alike, until "
+    "pixels clip. In CIELab it acts on lightness only, and a gain of 0 leaves nothing but hue and "
+    "saturation. The best gains are "
+    + "; ".join(f"{gain} {reading}" for reading, (gain, _) in tuned.items())
+    + ".",
 )
 
 # %% [markdown]
@@ -157,45 +196,40 @@ report.show(
 
 # %%
 shares = np.array([(r, g, 100 - r - g) for r in range(10, 81, 5) for g in range(10, 91 - r, 5)])
-tried = np.array([on_training(gain=gain, offset=offset, proportions=own) for own in shares])
-best = tuple(shares[tried.argmax()])
+tried = {
+    reading: np.array([on_training(reading, *tuned[reading], share) for share in shares])
+    for reading in ("in RGB", "in CIELab")
+}
+best = {reading: tuple(shares[scores.argmax()].tolist()) for reading, scores in tried.items()}
 
 # %% tags=["hide-input"]
 CORNERS = np.array([[0, 0], [0.5, 0.866], [1, 0]]) / 100
-_, ax = plt.subplots(figsize=(8, 4))
-plt.colorbar(
-    ax.tricontourf(*(shares @ CORNERS).T, tried, 14, cmap="cividis"),
-    label="separation",
-    format="%.2f",
-)
-ax.fill(*(100 * CORNERS).T, fill=False, edgecolor="grey")
-for name, (x, y) in zip(("all red", "all green", "all blue"), 100 * CORNERS, strict=True):
-    ax.text(x, y + (0.02 if y else -0.05), name, ha="center")
-for name, own, marker in [("the paper's", (35, 30, 35), "o"), ("the best", best, "*")]:
-    ax.plot(
-        *own @ CORNERS,
-        marker,
-        color="white",
-        markeredgecolor="black",
-        markersize=11,
-        label=f"{name}: {'/'.join(map(str, own))}",
-    )
-ax.set(aspect="equal", ylim=(-0.07, 0.93))
-ax.set_axis_off()
-ax.legend(loc="upper left", bbox_to_anchor=(-0.2, 0.95))
+_, axes = plt.subplots(1, 2, figsize=(8, 3.2))
+for ax, (reading, scores) in zip(axes, tried.items(), strict=True):
+    levels = ax.tricontourf(*(shares @ CORNERS).T, scores, 14, cmap="cividis")
+    plt.colorbar(levels, label="separation", format="%.2f", shrink=0.8)
+    ax.fill(*(100 * CORNERS).T, fill=False, edgecolor="grey")
+    for name, (x, y) in zip(("all red", "all green", "all blue"), 100 * CORNERS, strict=True):
+        ax.text(x, y + (0.02 if y else -0.07), name, ha="center")
+    for share, marker, size in [(PAPERS, "o", 7), (best[reading], "*", 11)]:
+        ax.plot(*share @ CORNERS, marker, color="white", markeredgecolor="black", markersize=size)
+    ax.set(aspect="equal", ylim=(-0.09, 0.95), title=reading)
+    ax.set_axis_off()
 report.show(
     "Separation of the training berries, for each mixture of red, green and blue.",
-    "The paper's point lies almost at the middle, which is plain MSRCR.",
+    "The paper's point, the circle, lies almost at the middle, which is plain MSRCR. The stars, "
+    "our best, are at "
+    + " and ".join(f"{'/'.join(map(str, share))} {reading}" for reading, share in best.items())
+    + ".",
 )
 
 # %% [markdown]
 # ## Against simpler enhancements
 #
 # *Grey world* scales each channel so that the photo's mean is grey. *CLAHE* spreads out the
-# lightness in each of 8×8 tiles. The paper says that I-MSRCR starts with a conversion to CIELab, so
-# we also try the other reading of that: Retinex on the lightness alone, with the colours left as
-# they are. The three forms of MSRCR all use the best gain and offset from the grid, however harsh
-# those look.
+# lightness in each of 8×8 tiles. Each reading of I-MSRCR has the paper's proportions, and its best
+# gain and offset from the grid, however odd those look. Beside them stands the reading in CIELab at
+# the usual gain of 80, which the detectors' synthetic images use.
 
 
 # %%
@@ -203,31 +237,20 @@ def grey_world(image: np.ndarray) -> np.ndarray:
     return cv2.transform(image, np.diag(110 / np.array(cv2.mean(image)[:3])))
 
 
-def on_lightness(image: np.ndarray, change: object) -> np.ndarray:
+def clahe(image: np.ndarray) -> np.ndarray:
     light, a, b = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2LAB))
-    return cv2.cvtColor(cv2.merge([change(light), a, b]), cv2.COLOR_LAB2RGB)
+    return cv2.cvtColor(cv2.merge([cv2.createCLAHE(2).apply(light), a, b]), cv2.COLOR_LAB2RGB)
 
 
-def grey_retinex(light: np.ndarray) -> np.ndarray:
-    return retinex.msrcr(cv2.merge([light] * 3), scales=SCALES)[..., 0]
+def i_msrcr(reading: str, image: np.ndarray) -> np.ndarray:
+    slow, quick = READINGS[reading]
+    return quick(slow(image, SCALES), *tuned[reading], PAPERS)
 
 
 # %%
-def with_shares(proportions: tuple) -> object:
-    return lambda image: retinex.msrcr(
-        image, scales=SCALES, gain=gain, offset=offset, proportions=proportions
-    )
-
-
-methods = {
-    "no enhancement": lambda image: image,
-    "grey world": grey_world,
-    "CLAHE": lambda image: on_lightness(image, cv2.createCLAHE(2).apply),
-    "Retinex on L*": lambda image: on_lightness(image, grey_retinex),
-    "plain MSRCR": with_shares((1, 1, 1)),
-    "35/30/35": with_shares((35, 30, 35)),
-    "best proportions": with_shares(best),
-}
+methods = {"no enhancement": np.copy, "grey world": grey_world, "CLAHE": clahe}
+methods |= {f"I-MSRCR {reading}": partial(i_msrcr, reading) for reading in READINGS}
+methods["I-MSRCR in CIELab, gain 80"] = partial(retinex.msrcr_lab, scales=SCALES)
 colours = {
     name: lab(np.concatenate([berry_pixels(method(image), boxes) for image, boxes in photos]))
     for name, method in methods.items()
@@ -236,7 +259,7 @@ colours = {
 # %% tags=["hide-input"]
 _, axes = plt.subplots(2, 3, figsize=(8, 5.2), sharex="row", sharey="row")
 for (top, bottom), name in zip(
-    axes.T, ("no enhancement", "35/30/35", "best proportions"), strict=True
+    axes.T, ("no enhancement", "I-MSRCR in RGB", "I-MSRCR in CIELab"), strict=True
 ):
     top.imshow(methods[name](example))
     top.set(title=name, xticks=[], yticks=[])
@@ -269,43 +292,75 @@ report.show(
 
 # %%
 boot = report.Bootstrap(about.group[~learn], draws=500, seed=seed)
+
+
+def resampled(colours: np.ndarray) -> np.ndarray:
+    return np.array([separation(colours, kind[~learn], w[boot.fruit]) for w in boot.weights])
+
+
 apart, graded = {}, {}
-for name, own in colours.items():
-    apart[name] = np.array(
-        [separation(own[~learn], kind[~learn], w[boot.fruit]) for w in boot.weights]
-    )
-    judge = LinearDiscriminantAnalysis(priors=[1 / 3] * 3).fit(own[learn], kind[learn])
-    graded[name] = report.balanced_accuracy(boot, kind[~learn], judge.predict(own[~learn]))
+for name, berries in colours.items():
+    apart[name] = resampled(berries[~learn])
+    judge = LinearDiscriminantAnalysis(priors=[1 / 3] * 3).fit(berries[learn], kind[learn])
+    graded[name] = report.balanced_accuracy(boot, kind[~learn], judge.predict(berries[~learn]))
 
 # %% tags=["hide-input"]
-_, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.7))
+_, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.5))
 separations = {name: report.Estimate.of(draws) for name, draws in apart.items()}
 report.dots({"": separations}, "separation", left)
 report.dots({"": graded}, "balanced accuracy from colour alone", right)
-rivals = {"original": "no enhancement", "equal": "plain MSRCR", "tuned": "best proportions"}
-leads = {check: apart["35/30/35"] - apart[name] for check, name in rivals.items()}
 report.show(
     f"Seven treatments of {np.sum(~learn):,} berries in {boot.n} groups of photos.",
-    "The separation with the paper's proportions, minus that with "
-    + "; ".join(
-        f"{rivals[check]}: {report.Estimate.of(draws):+.3f}" for check, draws in leads.items()
-    )
-    + ".",
-)
-report.record(
-    effects=[effect("B1", check, data, boot, draws) for check, draws in leads.items()],
-    separation=separations,
-    accuracy=graded,
-    best={"gain": gain, "offset": offset, "proportions": best},
+    f"The best for separation is “{max(separations, key=separations.get)}”, and for the "
+    f"classifier “{max(graded, key=graded.get)}”.",
 )
 
 # %% [markdown]
-# All three forms of MSRCR leave the classes less separate than they were in the photos. And no
-# treatment clearly helps the classifier.
+# A lead on the left that is missing on the right says that a treatment has turned down lightness,
+# which varies much within a class. It has then made the colours look tidier, and added nothing.
 #
+# The claim is that 35/30/35 beats the original colours and other proportions. The paper tried only
+# a few of those, so we do not ask it to beat the best of our triangle: only equal shares, and the
+# mean of its neighbours with every share from 25% to 45%.
+
+# %%
+neighbours = [s for s in shares if s.min() >= 25 and s.max() <= 45 and tuple(s) != PAPERS]
+leads = {}
+for reading in READINGS:
+    papers = apart[f"I-MSRCR {reading}"]
+    leads[reading] = {"original": papers - apart["no enhancement"]}
+    if reading in tried:
+        equal, *others = (
+            resampled(enhanced(reading, ~learn, *tuned[reading], s)) for s in [EQUAL, *neighbours]
+        )
+        leads[reading] |= {"equal": papers - equal, "others": papers - np.mean(others, axis=0)}
+
+# %% tags=["hide-input"]
+RIVALS = {"original": "the original colours", "equal": "equal shares", "others": "its neighbours"}
+report.dots(
+    {
+        reading: {RIVALS[check]: report.Estimate.of(draws) for check, draws in checks.items()}
+        for reading, checks in leads.items()
+    },
+    "lead of I-MSRCR in separation, paired",
+).axvline(0, color="grey")
+report.show("The checks of B1 under each reading.", "Marks right of the line favour the paper.")
+report.record(
+    effects=[
+        effect("B1", check, data.name, boot.n, draws, f"I-MSRCR {reading}")
+        for reading, checks in leads.items()
+        for check, draws in checks.items()
+    ],
+    separation=separations,
+    accuracy=graded,
+    tuned=tuned,
+    proportions=best,
+)
+
+# %% [markdown]
 # ## Recap
 #
 # - "The colours look more distinct" becomes testable once it is a number with an interval.
-# - Tune on training photos, and judge on others.
+# - Tune on training photos, and judge on others. Where the words allow several methods, judge each.
 # - A gain for each channel is nearly a linear change. It can please the eye, but tells a
 #   classifier nothing new.

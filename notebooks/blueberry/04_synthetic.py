@@ -11,7 +11,8 @@
 #
 # The paper does not keep the whole of an enhanced photo. Its authors cut out the enhanced berries
 # in Photoshop, and paste them onto the original background. These *synthetic images* join the
-# natural ones in training. We let the boxes do the cutting.
+# natural ones in training. We let the boxes do the cutting, and enhance with I-MSRCR in CIELab, at
+# the usual gain of 80.
 #
 # **Aims:** get a mask from a box; see why synthetic images must stay out of the test set; move
 # boxes along with their photo. **Time:** 25 minutes.

@@ -233,7 +233,8 @@ assert np.isclose(fusion(inputs)[0, 0], 7, atol=1e-3)
 #
 # *EIoU* {cite:p}`zhang2022eiou` also subtracts the squared gaps in centre, width and height, each
 # relative to the box around both. *Alpha-EIoU* raises every term to a power α
-# {cite:p}`he2021alpha`. The paper gives no α, so we take the usual 3. YOLOv5's own measure, *CIoU*,
+# {cite:p}`he2021alpha`. The paper gives no α. This chapter takes the usual 3, and
+# [the trials](07_ablation.ipynb) choose it on validation photos. YOLOv5's own measure, *CIoU*,
 # subtracts the gap in centre and a gap in shape.
 #
 # Take a 4×4 box, and a 4×2 box whose centre lies 2 to its right. They share 4 of 20 units of area.

@@ -20,8 +20,7 @@ budget = "quick"  # quick or full
 seed = 0
 
 # %% tags=["hide-input"]
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -29,7 +28,6 @@ import numpy as np
 from fruitbook import figure_beside, quote
 from fruitlib import report
 from fruitlib.blueberry import training, yolo
-from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.yolo import VARIANTS, Yolo
 from fruitlib.data import load
 from fruitlib.pretrained.backend import keras
@@ -37,7 +35,6 @@ from fruitlib.pretrained.backend import keras
 report.start_page()
 data = load("simulated-blueberry", budget, seed, boxes=True)
 report.banner(data)
-photos = boxed_photos(data, data.rows("train"), 192)
 
 # %% [markdown]
 # ## Backbone, neck and head
@@ -125,6 +122,16 @@ assert sum(count(yolo.YOLOV5S, classes=80)) == 7_235_389
 # would add 160×960 + 800×256 weights, or 0.36 million. The rest may lie in how the neck joins maps,
 # and a saved file also holds things besides weights.
 #
+# The paper's text gives the Ghost module a first convolution of 3×3, where GhostNet's is 1×1.
+
+# %%
+wider = 2 * sum(count(replace(yolo.YOLO_BLBE, ghost_kernel=3))) / 1e6
+quote(wider=f"{wider:.1f}")
+
+# %% [markdown]
+# Read so, YOLO-BLBE takes {glue:text}`wider` MB, far more than the paper's own figure. We therefore
+# keep 1×1 as the main reading, and the [trials](07_ablation.ipynb) train both.
+#
 # ## A size that two cores can train
 #
 # The paper trains for over 150 passes through its images. At full width and YOLOv5's usual 640
@@ -138,28 +145,10 @@ assert sum(count(yolo.YOLOV5S, classes=80)) == 7_235_389
 # %% tags=["remove-input"]
 report.source(training.varied, training.fit)
 
-# %% [markdown] tags=["real-only"]
-# The full width is only slower. Here it takes a few steps, is exported, and gives the same scores
-# from the file.
-
-# %% tags=["real-only"]
-if budget == "full":
-    from fruitlib.model import open_onnx
-
-    *_, (_, wide) = training.train(
-        "paper", training.yolo_for(photos, 3, 192, width=1), photos, 192, 3, seed
-    )
-    with TemporaryDirectory() as folder:
-        wide.save(Path(folder))
-        image = photos[0].image[None].astype("float32")
-        assert np.allclose(
-            open_onnx(Path(folder) / "paper.onnx")(image)[0], wide.proposes(image), atol=0.01
-        )
-
 # %% tags=["remove-cell"]
 ours = {"size": f"{megabytes['YOLO-BLBE']:.2f} MB", "saving": f"{saving:.1%}"}
 report.record(
-    figures=[figure_beside("B3", key, data, text) for key, text in ours.items()],
+    figures=[figure_beside("B3", key, data.name, text) for key, text in ours.items()],
     weights=weights,
 )
 

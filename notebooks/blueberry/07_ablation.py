@@ -9,40 +9,35 @@
 # %% [markdown]
 # # Which change matters?
 #
-# An *ablation* tries a method's parts one at a time. This one takes eight trainings on the real
-# photos, so `make ablation` runs it apart from the book, and this page shows what was recorded.
+# An *ablation* tries a method's parts one at a time. This one takes hours of training on the real
+# photos, so `make ablation` runs it apart from the book. Each training, or *trial*, leaves a record
+# of the boxes that it found, and this page scores those.
 #
-# **Aims:** read mAP50; compare detectors at one budget; measure what a leak adds. This tests B2
-# and B3. **Time:** 25 minutes.
+# **Aims:** read mAP50; compare detectors over several seeds; measure what a leak adds. This tests
+# B2, B3 and B5, and gives our figures for B4. **Time:** 35 minutes.
 
-# %% tags=["parameters", "hide-input"]
-budget = "quick"  # quick or full
+# %% tags=["parameters", "remove-cell"]
+budget = "quick"  # quick or full; this page shows the same records in both
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
-from fruitbook import estimate, quote, recorded
+from fruitbook import mean_of, minus, on_record, quote, trials_banner
+from fruitbook.blueberry import trials
+from fruitbook.blueberry.evidence import CONDITIONS, ENHANCEMENTS, GHOSTS, TOLERANCE, detected
+from fruitbook.blueberry.trials import ARMS
 from fruitlib import report
 from fruitlib.data import PUBLIC
 
 report.start_page()
-record = recorded("ablation")
-found = record["pages"]["ablation"]
-runs, photos = found["runs"], found["photos"]
-report.say(
-    f"{PUBLIC['blueberry'].credit}. {photos['train']} training photos, and {photos['test']} "
-    "test photos in "
-    f"{photos['groups']} groups. The boxes are the publishers'; the grouping is model-labelled. "
-    + "Recorded on {date} at commit {commit}, with seed {seed}, on {machine}.".format(**record),
-    "Public photos, not the paper's:",
-    "banner public",
+trials_banner(
+    "blueberry",
+    f"{PUBLIC['blueberry'].credit}: public photos, and not the paper's. The boxes are the "
+    "publishers'; the grouping is model-labelled.",
+    "public",
 )
-quote(
-    steps=found["steps"],
-    passes=round(found["steps"] * 16 / photos["train"]),
-    groups=photos["groups"],
-)
+quote(steps=trials.STEPS, images=trials.IMAGES)
 
 # %% [markdown]
 # ## How a detector is scored
@@ -55,121 +50,194 @@ quote(
 # classes is *mAP50*, named for that IoU of 50%. A score of 1 is perfect, and a detector that has
 # learnt nothing scores 0.
 #
-# ## The four changes
+# ## The paper's best case
 #
-# Every run has a quarter of the full width, and trains for {glue:text}`steps` steps on the same
-# *views*: randomly altered windows of the photos. That is about {glue:text}`passes` views of each
-# photo.
+# The paper trains on natural photos, on synthetic images, and on photos in hard light and from
+# afar. So does every trial, unless its name says otherwise.
 
-# %% tags=["hide-input"]
-names = ("YOLOv5s", "Ghost backbone", "coordinate attention", "BiFPN", "Alpha-EIoU", "YOLO-BLBE")
-variants = {name: runs[name] for name in names}
-_, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.5))
-report.dots(
-    {"": {name: estimate(run["map50"]) for name, run in variants.items()}}, "test mAP50", left
-)
-report.dots(
-    {"": {name: estimate(run["change"]) for name, run in variants.items()}},
-    "change from YOLOv5s, paired",
-    right,
-)
-right.axvline(0, color="grey")
-report.show(
-    "YOLOv5s, each change by itself, and all four together.",
-    f"YOLO-BLBE differs from YOLOv5s by {estimate(runs['YOLO-BLBE']['change']):+.3f}. The "
-    "paired intervals are the narrower, since a hard photo is hard for every model. Those that "
-    "lie wholly above zero: "
-    f"{', '.join(n for n, run in variants.items() if run['change']['low'] > 0) or 'none'}.",
-)
+# %% tags=["remove-input"]
+report.source(trials.training_set)
 
 # %% [markdown]
-# The intervals resample only {glue:text}`groups` groups of photos, and each model was trained with
-# one seed. They leave out the luck of training, so do not rank changes that differ by a hundredth
-# or two. Training on windows may also hinder the parts that average over the whole map: the Ghost
-# backbone and coordinate attention.
+# That gives {glue:text}`images` images. The paper's curve levels off after 150 passes, so each
+# trial takes {glue:text}`steps` steps of 16 *views*, randomly altered windows of the images. Each
+# comparison has three seeds or more, and an interval includes the spread between them.
+#
+# Two things stay smaller than the paper's: the detectors have a quarter of the width, and see
+# photos of 192 pixels. All share one optimiser and learning rate, which we did not tune for each.
+#
+# The paper gives no α for its loss, so the validation photos choose it, over two seeds.
+
+# %% tags=["hide-input"]
+if alphas := on_record(ARMS, *(f"α = {alpha}" for alpha in trials.ALPHAS)):
+    scores = {name: mean_of(detected(name).map50("val/plain"), score=True) for name in alphas}
+    report.table({name: {"validation mAP50": score} for name, score in scores.items()}, ".3f")
+    report.say(f"The other trials take α = {trials.ALPHA}.")
+
+# %% [markdown]
+# ## The four changes
+#
+# Each change is added to YOLOv5s by itself, and then all four together. The paper's text can be
+# read as giving its Ghost modules [a 3×3 convolution](06_models.ipynb), so that is tried too.
+
+
+# %% tags=["hide-input"]
+def tested(name: str) -> np.ndarray:
+    return detected(name).map50(detected(name).tested())
+
+
+def compare(names: list[str], subject: str) -> None:
+    """Plot some arms' test scores, and their paired differences from the first."""
+    base, *others = names
+    changes = {name: mean_of(minus(tested(name), tested(base))) for name in others}
+    _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 0.9 + 0.28 * len(names)))
+    report.dots({"": {name: mean_of(tested(name), True) for name in names}}, "test mAP50", left)
+    none = {base: report.Estimate(0, 0, 0)}
+    report.dots({"": none | changes}, "change from the first row, paired", right)
+    right.axvline(0, color="grey")
+    above, below = (
+        ", ".join(name for name, change in changes.items() if clear(change)) or "none"
+        for clear in (lambda change: change.low > 0, lambda change: change.high < 0)
+    )
+    report.show(subject, f"Clearly above “{base}”: {above}. Clearly below: {below}.")
+
+
+variants = on_record(ARMS, "YOLOv5s", *trials.SINGLE_CHANGES, *GHOSTS.values())
+if len(variants) > 1:
+    compare(variants, "YOLOv5s, and YOLOv5s with some or all of the paper's changes.")
+
+# %% [markdown]
+# The paired intervals are the narrower, since a hard photo is hard for every model. Training on
+# windows may hinder the parts that average over the whole map: the Ghost backbone and coordinate
+# attention.
 
 # %% tags=["hide-input"]
 _, ax = plt.subplots()
-for (name, run), marker in zip(variants.items(), "os^vDP", strict=True):
-    stops = np.linspace(0, found["steps"], len(run["curve"]) + 1)[1:]
-    ax.plot(
-        stops,
-        run["curve"],
-        marker=marker,
-        markersize=4,
-        label=name,
-        linewidth=2 if "YOLO" in name else 0.7,
-        linestyle="--" if name == "YOLO-BLBE" else "-",
-    )
-ax.set(xlabel="step", ylabel="validation mAP50", ylim=(0, None))
-plt.gcf().legend(loc="outside right center")
+gains = {}
+for name, marker in zip(on_record(ARMS, "YOLOv5s", *GHOSTS.values()), "os^", strict=False):
+    curves, passes = detected(name).curve(), detected(name).steps * 16 / trials.IMAGES
+    ax.fill_between(passes, curves.min(axis=0), curves.max(axis=0), alpha=0.2, linewidth=0)
+    ax.plot(passes, curves.mean(axis=0), marker=marker, markersize=4, label=name)
+    gains[name] = np.mean(curves[:, -1] - curves[:, -3])
+ax.set(xlabel="passes over the training images", ylabel="validation mAP50", xlim=(0, 155))
+if gains:
+    ax.legend(loc="lower right")
 report.show(
-    "Validation scores during training.",
-    f"The weakest ends at {min(run['curve'][-1] for run in variants.values()):.2f}, well above "
-    "the 0.3 that we require before comparing models. These scores are lower than the test "
-    "scores; the validation photos hold more tiny berries.",
+    "Validation scores during training: the mean over the seeds, and their range.",
+    "".join(f"In the last 30 passes, {name} moves by {gain:+.3f}. " for name, gain in gains.items())
+    + "These scores are lower than the test scores; the validation photos hold more tiny berries.",
 )
+
+# %% [markdown]
+# Does the order depend on our narrow networks? YOLOv5s and YOLO-BLBE were each trained once at the
+# full width. With one seed, that is a look and no test.
+
+# %% tags=["hide-input"]
+if wide := on_record(ARMS, "YOLOv5s, full width", "YOLO-BLBE, full width"):
+    report.table({name: {"test mAP50, one seed": mean_of(tested(name))} for name in wide}, ".3f")
 
 # %% [markdown]
 # ## Synthetic images
 #
-# One YOLO-BLBE learns from the natural photos, and another from those and a synthetic copy of each.
-# The paper does not say whether photos are also enhanced before prediction, so we test on natural
-# photos and on wholly enhanced ones. The last row tests on synthetic images, whose berries were
-# enhanced with the help of the true boxes.
+# The control has the same number of images, but where the others have a synthetic image, it has the
+# natural photo again. The berries are enhanced under either [reading](03_gain.ipynb) of I-MSRCR;
+# “YOLO-BLBE” has the one in CIELab.
 
 # %% tags=["hide-input"]
-learnt = {
-    "trained on natural photos": "YOLO-BLBE",
-    "trained on both kinds": "with synthetic images",
+learnt = on_record(ARMS, "no synthetic images", *ENHANCEMENTS.values())
+if len(learnt) > 1:
+    compare(learnt, "YOLO-BLBE without synthetic images, and with them.")
+
+# %% [markdown]
+# The paper does not say whether photos are also enhanced before prediction. Each detector gets
+# whichever is better on the validation photos, and here are both. The last row tests on synthetic
+# images, whose berries were enhanced with the help of the true boxes. The paper's test set holds
+# such images, but no orchard supplies them.
+
+# %% tags=["hide-input"]
+SHOWN = {
+    "natural photos": "test/plain",
+    "whole photos enhanced": "test/plain, enhanced",
+    "synthetic images": "test/synthetic",
 }
-shown = {
-    "natural": "natural photos",
-    "enhanced": "whole photos enhanced",
-    "synthetic": "synthetic images",
-}
-report.dots(
-    {
-        title: {row: estimate(found["tested_on"][name][kind]) for kind, row in shown.items()}
-        for title, name in learnt.items()
-    },
-    "test mAP50",
-)
-report.show(
-    "Two trainings, each tested three ways.",
-    "On natural photos, adding synthetic images changes mAP50 by "
-    f"{estimate(runs['with synthetic images']['change']):+.3f}. "
-    "Testing on synthetic images flatters the model that learnt from them, and no orchard "
-    "supplies those.",
-)
+if learnt:
+    scores = {n: {row: detected(n).map50(images) for row, images in SHOWN.items()} for n in learnt}
+    series = {n: {row: mean_of(draws, True) for row, draws in scores[n].items()} for n in learnt}
+    report.dots(series, "test mAP50")
+    flattery = {n: mean_of(s["synthetic images"] - s["natural photos"]) for n, s in scores.items()}
+    report.show(
+        "Each training, tested three ways.",
+        "Testing on synthetic images changes the score by "
+        + "; ".join(f"{change:+.2f} for “{name}”" for name, change in flattery.items())
+        + ".",
+    )
+
+# %% [markdown]
+# ## Near and far
+#
+# The paper shows a near and a far photo, in which synthetic images raise five berries' scores. We
+# take the largest and the smallest third of all test berries. The table gives the share that is
+# found, and the mean score of those.
+
+# %% tags=["hide-input"]
+rows = {}
+for name in learnt:
+    model = detected(name)
+    for distance, berries in model.distances.items():
+        rows[name, distance] = {
+            "found": mean_of(model.mean(model.found, berries), score=True),
+            "mean score": mean_of(model.mean(model.scores, berries & model.found), score=True),
+        }
+report.table(rows)
+
+# %% [markdown]
+# Our scores cannot reach the paper's 0.98, since a score here is trained toward the box's IoU, and
+# few boxes fit a berry of 20 pixels that well.
+#
+# ## Hard conditions
+#
+# The public photos name no conditions, so we alter them as for training: brighter by 1.9, darker by
+# 0.38, or half the size. That is a kinder test than real backlight, which we did not have. But
+# halving is harsh at 192 pixels, where it leaves many berries under 8 pixels wide.
+
+# %% tags=["hide-input"]
+if hardened := on_record(ARMS, *GHOSTS.values()):
+    rows = CONDITIONS | {"occluded": "overlapped, in recall"}
+    changes = {n: {rows[k]: mean_of(v) for k, v in detected(n).changes().items()} for n in hardened}
+    ax = report.dots(changes, "change in mAP50 from the photos as they are")
+    ax.axvline(0, color="grey")
+    ax.axvline(-TOLERANCE, color="grey", linestyle=":")
+    report.show(
+        "What hard conditions cost a detector that was trained on them.",
+        f"We take “holds” to mean a loss of less than {TOLERANCE}, the dotted line. The last row "
+        "compares the recall of berries whose box overlaps another's with that of the rest.",
+    )
+
+# %% [markdown]
+# ## Class by class
+#
+# Precision and recall are at the least score that had the best F1 on the validation photos. Some
+# berries in these photos have no box, and finding one counts as an error.
+
+# %% tags=["hide-input"]
+for name in on_record(ARMS, "YOLO-BLBE"):
+    scores = detected(name).by_class()
+    report.table({row: {name: mean_of(draws, score=True)} for row, draws in scores.items()})
 
 # %% [markdown]
 # ## Augmenting before splitting
 #
-# The last run follows the paper's order. Every photo becomes three images, and 70% of all images
-# are trained on. It is tested on the same test photos, which it never saw, though it has seen
-# altered copies of most.
+# The paper augments its images and splits them afterwards, so a detector can meet altered copies of
+# its test photos. We add such copies to the training set. More images help by themselves, so the
+# control gets equally many, made from as many validation photos.
 
 # %% tags=["hide-input"]
-leaky = runs["augmented before splitting"]
-report.table(
-    {
-        "split first": {"test mAP50": estimate(runs["YOLO-BLBE"]["map50"])},
-        "augmented first": {"test mAP50": estimate(leaky["map50"])},
-        "the difference, paired": {"test mAP50": estimate(leaky["change"])},
-    },
-    ".3f",
-)
-report.record(effects=found["effects"] if budget == "full" else [])
+if len(copied := on_record(ARMS, "copies of other photos", "copies of test photos")) == 2:
+    compare(copied, "Training with and without the leak, on equally many images.")
 
 # %% [markdown]
-# Here the leak adds nothing that we can measure. A narrow network that trains briefly hardly
-# remembers single photos, and altering them twice may cost a little. A wide one that trains for
-# long could still gain.
-#
 # ## Recap
 #
-# - Compare models at one budget, and only once they have all learnt.
-# - These results are for narrow models and short training. They do not rule out other results at
-#   full size.
+# - Give a method its whole pipeline and its stated budget before you judge it.
+# - Compare models over several seeds. The luck of training can exceed a change's effect.
 # - How the test set was made can matter as much as the model.

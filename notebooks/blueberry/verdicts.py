@@ -9,9 +9,10 @@
 # %% [markdown]
 # # Verdicts on the blueberry paper
 #
-# This page reads what the earlier chapters and the ablation measured, and applies rules that were
-# fixed before the run. The photos are real blueberries, but not the authors', and our detectors
-# are narrower than theirs.
+# This page reads what the earlier chapters and the trials measured. Its checks were fixed before
+# the trials ran, with knowledge of shorter runs on the same data.
+#
+# The photos are real blueberries, but not the authors', and we worked from a summary of the paper.
 #
 # **Aims:** go from an interval to a verdict; know what a small test set can settle. **Time:** 10
 # minutes.
@@ -20,7 +21,7 @@
 results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
-from fruitbook import Evidence, estimate, judge
+from fruitbook import Evidence, estimate, show_cards, show_figures
 from fruitlib import report
 
 report.start_page()
@@ -31,47 +32,18 @@ real, simulated = evidence.pages["experiment_blueberry"], evidence.pages["experi
 # %% [markdown]
 # ## The verdicts
 #
-# Each claim has *checks*: differences that are positive if the paper is right. A claim **holds**
-# if the interval of every check lies above zero, and **does not hold** if that of any check lies
-# below. Otherwise it is **inconclusive**. On simulated bushes the words are **seen** and **not
-# seen**. A score on the authors' own photos is **not comparable**.
+# Each claim has *checks*: differences that are positive if the paper is right. Each check is judged
+# by its 95% interval, in brackets, and the claim by its checks. [The
+# scoreboard](../across/scoreboard.ipynb) has the rule. Here n counts groups of photos.
 
 # %%
-verdicts = judge(evidence.claims, evidence.gather("effects"))
-evidence.show_verdicts(verdicts)
-
-# %% [markdown]
-# In words:
-#
-# - **B1.** As we read it, I-MSRCR mixes the maturities' colours more than it parts them, and
-#   35/30/35 is a little worse than equal shares. Retinex on lightness alone, the other reading,
-#   does raise the separation, though not a classifier's accuracy.
-# - **B2.** Synthetic images do not help on natural photos, and lower the confidence a little. They
-#   raise the score when they are also in the test set.
-# - **B3.** YOLO-BLBE ends about level with YOLOv5s, and gets there more slowly. It is smaller, as
-#   claimed.
-# - **B5.** On the real photos, each of the four conditions costs our narrow YOLO-BLBE more than the
-#   0.1 that we allow, in mAP50 or in recall.
-# - **B4 and B6.** These depend on the authors' photos and machine, so we only set our figures
-#   beside theirs.
-#
-# ## The evidence
-#
-# In the table, n counts groups of photos. The real photos have few, so their intervals are rough.
-
-# %% tags=["hide-input"]
-evidence.show_checks()
-
-# %% [markdown]
-# The paper's figures {cite:p}`wang2024blbe` stand beside ours below. Its test set holds synthetic
-# images, and may hold altered copies of its training photos. Ours holds neither, and some of its
-# berries have no box.
-
-# %% tags=["hide-input"]
-evidence.show_figures()
+show_cards(evidence)
 
 # %% [markdown]
 # ## YOLO-BLBE against the better way
+#
+# No verdict rests on this comparison. Here YOLO-BLBE learns from the natural photos alone, for half
+# as many steps as in the trials.
 
 # %% tags=["hide-input"]
 pages = {"real photos": real, "simulated bushes": simulated}
@@ -82,14 +54,23 @@ for data, page in pages.items():
 report.dots(scores, "test mAP50").set_xlim(0, 1)
 minutes = {name: own["seconds"] / 60 for name, own in real["training"].items()}
 report.show(
-    "The experiment's methods, on real and simulated photos.",
+    "The experiment's methods, on real and simulated photos, with one seed.",
     f"On the real photos, the better way scores {estimate(real['map50']['better']):.3f} after "
     f"{minutes['better']:.1f} minutes "
     f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.3f} after "
     f"{minutes['paper']:.1f}. The paired difference "
     f"is {estimate(real['map50']['gain']):+.3f}. Training shared two cores with other notebooks.",
 )
-report.record(verdicts=verdicts)
+
+# %% [markdown]
+# ## Every figure of the paper
+#
+# The paper's test set {cite:p}`wang2024blbe` holds synthetic images, and may hold altered copies of
+# its training photos. Ours holds neither, and some of its berries have no box. The paper's other
+# numbers describe its data: 1,452 images, split 70:15:15. We have 503 photos, split 69:14:17.
+
+# %% tags=["hide-input"]
+show_figures(evidence)
 
 # %% [markdown]
 # ## Readings and obstacles

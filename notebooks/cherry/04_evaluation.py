@@ -19,22 +19,22 @@
 # %% tags=["parameters"]
 budget = "quick"  # quick or full
 seed = 0
-real = False  # also measure the leak on the public plums
 
 # %% tags=["hide-input"]
 from time import perf_counter
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from fruitbook import figure_beside, quote
+from fruitbook import figure_beside, mean_of, on_record, quote, read_claims, trials_banner
+from fruitbook.cards import data_name
 from fruitbook.cherry import replica
+from fruitbook.cherry.evidence import leaks, papers_test
+from fruitbook.cherry.trials import ARMS, FOLDS
 from fruitlib import report
-from fruitlib.cherry.network import train
 from fruitlib.cherry.photos import prepare, read_prepared
-from fruitlib.data import Dataset, grouped_folds, load, read_image
+from fruitlib.data import read_image
 from fruitlib.imaging import resize
 from fruitlib.model import least_sound
 from fruitlib.pretrained.backend import apply, keras
@@ -42,8 +42,7 @@ from fruitlib.simulate.cherry import CLASSES
 
 report.start_page()
 split = replica.cherries(budget, seed)
-plums = [load("plum")] if real else []
-report.banner(split.data, *plums)
+report.banner(split.data)
 network, _ = replica.trained(split, budget, seed)
 SOUND, ROT = CLASSES.index("sound"), CLASSES.index("rot")
 
@@ -224,55 +223,42 @@ report.show(
 #
 # The paper calls its test images "originals", and does not say whether their cherries also gave the
 # augmented training images. If they did, that is a *leak*: the network has met part of its test.
-# There are three readings, which we try on the same photos:
+# There are three readings, which the trials try on the same photos:
 #
 # - **originals**: the network trained on altered copies of the very photo;
 # - **split by photo**: it never met the photo, but may have met other views of the fruit;
 # - **split by fruit**: it never met the fruit.
 
-# %%
-steps, folds = {"quick": (80, 2), "full": (500, 3)}[budget]
-
-
-def three_readings(data: Dataset) -> dict[str, np.ndarray]:
-    X, y = read_prepared(data.table.path), pd.factorize(data.table.label, sort=True)[0]
-    said = {name: np.zeros_like(y) for name in ("originals", "split by photo", "split by fruit")}
-    for name, groups in {
-        "split by photo": data.table.name,
-        "split by fruit": data.table.group,
-    }.items():
-        for learn, test in grouped_folds(y, groups, folds, seed):
-            graded = apply(train(X[learn], y[learn], 6, steps, seed), X, 128).argmax(axis=1)
-            said[name][test], said["originals"][learn] = graded[test], graded[learn]
-    boot = report.Bootstrap(data.table.group, seed=seed)
-    return {name: boot.mean_recall(y, graded, range(6)) for name, graded in said.items()}
-
-
 # %% tags=["hide-input"]
-few = load("simulated-cherry", budget, seed)
-readings = {data.name: three_readings(data) for data in (few, *plums)}
+trials_banner("cherry", "simulated cherries, and real plums as a public stand-in.", "public")
+ready = on_record(ARMS, *(f"{n}, on {d}" for d in FOLDS for n in ("base run", "split by photo")))
 added = {
-    data: {name: report.Estimate.of(own[name] - own["split by fruit"]) for name in list(own)[:2]}
-    for data, own in readings.items()
+    data_name(data): {name: mean_of(draws) for name, draws in leaks(data).items()}
+    for data in FOLDS
+    if f"base run, on {data}" in ready
 }
-estimates = {
-    data: {name: report.Estimate.of(d) for name, d in own.items()} for data, own in readings.items()
-}
-report.dots(estimates, "balanced accuracy").set_xlim(0.1, 1)
-report.show(
-    f"Three readings of the test, after {steps} steps, on {few.table.group.nunique()} cherries"
-    + (" and on the plums." if plums else "."),
-    " ".join(
-        f"On {data}, testing on originals adds {own['originals']:+.2f}, and splitting by photo "
-        f"{own['split by photo']:+.2f}."
-        for data, own in added.items()
-    ),
-)
+if added:
+    report.dots(added, "balanced accuracy gained over a split by fruit").axvline(0, color="grey")
+    report.show(
+        "What other readings of the paper's test add, after 3,000 steps and with three seeds.",
+        " ".join(f"On {n}, originals add {gain['originals']:+.2f}." for n, gain in added.items()),
+    )
 
 # %% [markdown]
 # We cannot know which reading is the paper's. How much a network remembers depends on the fruit
 # and on the training, and the paper does not give its number of fruit.
 #
+# ## At the paper's full length
+#
+# These are the recorded trials' scores on 120 new simulated images of each class.
+
+# %% tags=["hide-input"]
+if on_record(ARMS, "base run, on simulated-cherry"):
+    claims = read_claims("cherry")
+    figures = [(claims[name]["figures"][key], ours) for (name, key), ours in papers_test().items()]
+    report.table({f["what"]: {"the paper": f["paper"], "ours": ours} for f, ours in figures})
+
+# %% [markdown]
 # ## Speed
 #
 # The paper grades 25 cherries a second. We time one cherry's six files, from the disk to the
@@ -289,16 +275,8 @@ report.say(
 )
 
 # %% tags=["remove-cell"]
-ours = {
-    ("C1", "right"): f"{np.sum(decided == y)} of {len(y)}",
-    ("C1", "worst"): f"{min(np.mean(decided[y == kind] == kind) for kind in range(6)):.1%}",
-    ("C7", "speed"): f"{1 / np.median(seconds):.0f}",
-}
-for name in ("sound", "defective"):
-    ours["C2", name] = f"{answers[name]['recall']:.1%}"
-    ours["C2", f"{name} confidence"] = f"{answers[name]['mean score']:.1%}"
-figures = [figure_beside(*key, split.data, text) for key, text in ours.items()]
-report.record(figures=figures, accuracy=accuracy, joined=joined, readings=estimates, leak=added)
+speed = figure_beside("C7", "speed", split.data.name, f"{1 / np.median(seconds):.0f}")
+report.record(figures=[speed], accuracy=accuracy, joined=joined)
 
 # %% [markdown]
 # ## Recap

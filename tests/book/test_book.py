@@ -123,17 +123,6 @@ def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):
     assert [path.name for path in (tmp_path / "notebooks").iterdir()] == ["walnut"]
 
 
-def test_the_ablations_notebook_is_replaced_only_while_unchanged(step, tmp_path, monkeypatch):
-    shutil.copy(step, step.with_name("ablation.py"))
-    monkeypatch.setattr(book, "fetch", str)
-    monkeypatch.setattr(recording, "settle", lambda *_: None)
-    assert main(["ablation"]) == main(["ablation"]) == 0
-    notebook = tmp_path / "_build/ablation.ipynb"
-    assert json.loads(notebook.read_text())["metadata"]["fruitlib"]["results"] == {"answer": 41}
-    notebook.write_text("mine")
-    assert (main(["ablation"]), notebook.read_text()) == (1, "mine")
-
-
 def test_says_how_a_rerun_differs_from_the_record(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "RECORDED", tmp_path)
     recording.write("walnut", {"page": {"near": 0.5, "far": [0.5], "gone": "x"}}, seed=0)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 from sklearn.metrics import balanced_accuracy_score
 
-from fruitlib.report import Bootstrap, Estimate, balanced_accuracy, dice, lead
+from fruitlib.report import Bootstrap, Estimate, balanced_accuracy, dice, lead, over_seeds
 
 
 def test_intervals_cover_a_known_mean_when_views_repeat_a_fruit():
@@ -13,6 +13,33 @@ def test_intervals_cover_a_known_mean_when_views_repeat_a_fruit():
         _, low, high = Estimate.of(boot.mean(rng.normal(size=40)[groups] + rng.normal(0, 0.3, 240)))
         covered += low < 0 < high
     assert 0.9 < covered / 400 < 0.98
+
+
+@pytest.mark.parametrize(
+    ("of_groups", "of_seeds", "sizes"),
+    [(1, 0, [12] * 7), (1, 0.5, [12] * 7), (0, 1, [12] * 7), (1, 0.3, [4, 6, 8, 12, 14, 18, 22])],
+)
+def test_seven_groups_and_three_seeds_cover_the_truth(of_groups, of_seeds, sizes):
+    rng, groups, covered = np.random.default_rng(0), np.repeat(np.arange(7), sizes), 0
+    boot = Bootstrap(groups, 1000)
+    for _ in range(1000):
+        luck = rng.normal(0, of_groups, 7)[groups] + rng.normal(0, of_seeds, (3, 1))
+        values = luck + rng.normal(0, 0.3, luck.shape)
+        _, low, high = Estimate.of(over_seeds([boot.mean(of_seed) for of_seed in values]))
+        covered += low < 0 < high
+    assert 0.92 < covered / 1000 < 0.99
+
+
+def test_the_luck_of_training_alone_gives_students_interval():
+    scores = np.array([0.78, 0.80, 0.85])
+    draws = np.repeat(scores[:, None], 2001, axis=1)
+    student = ttest_1samp(scores, 0).confidence_interval()
+    assert Estimate.of(over_seeds(draws)) == pytest.approx([0.81, *student], abs=0.002)
+    assert np.isnan(Estimate.of(over_seeds(draws[:1])).low)
+
+
+def test_an_interval_without_width_is_not_shown():
+    assert f"{Estimate(0.61, 0.609, 0.611)}" == "0.61"
 
 
 def test_differences_are_paired():

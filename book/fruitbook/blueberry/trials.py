@@ -21,7 +21,7 @@ from fruitlib.files import digest
 SIDE = 240  # at which the photos are held
 ALPHAS, ALPHA = (1, 2, 3), 3  # a test holds ALPHA to the one that is best on validation photos
 FOUND = ["photo", "kind", "hit", "reported"]  # each fits a byte, as a split has under 256 photos
-STEPS = 6500  # 150 passes over the 694 images of a `training_set`, 16 at a time
+IMAGES, STEPS = 694, 6500  # of a `training_set`, and 150 passes over them, 16 at a time
 
 
 @cache
@@ -138,14 +138,14 @@ def arm(seeds: int = 3, space: str = "CIELab", copy: str = "", **settings: Any) 
     return Arm(DetectorTrial("blueberry", settings, {"space": space, "copy": copy}), seeds)
 
 
-SINGLE_CHANGES = {
+SINGLE_CHANGES: dict[str, dict] = {
     "Ghost backbone": {"changes": ("ghost",)},
     "coordinate attention": {"changes": ("attention",)},
     "BiFPN": {"changes": ("bifpn",)},
     "Alpha-EIoU": {"changes": ("alpha_eiou",), "alpha": ALPHA},
 }
 ARMS = {
-    **{f"α = {alpha}": arm(alpha=alpha) for alpha in ALPHAS},
+    **{f"α = {alpha}": arm(2, alpha=alpha) for alpha in ALPHAS},
     "YOLOv5s": arm(5, changes=()),
     "YOLO-BLBE": arm(5, alpha=ALPHA),
     "no synthetic images": arm(5, space="", alpha=ALPHA),

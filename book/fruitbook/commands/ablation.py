@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from time import monotonic
+from time import monotonic, process_time
 
 import numpy as np
 from joblib import cpu_count
@@ -15,7 +16,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from fruitbook import records
 from fruitbook.commands import recording
 from fruitbook.trials import FRUITBOOK, SEEDS, Record, Trial, arms
-from fruitlib.errors import UsageError
+from fruitlib.errors import BuildError, UsageError
 from fruitlib.files import cached, digest, read_json, write_json
 from fruitlib.outputs import claim_folder
 from fruitlib.parallel import workers
@@ -26,7 +27,6 @@ ONE_THREAD = dict.fromkeys(
     ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
      "OPENCV_FOR_THREADS_NUM"], "1",
 )  # fmt: skip
-ROUNDING = 1e-3  # other arithmetic moves a pin by less, and an eighth off the rate by more
 
 
 def pinned_training(trial: Trial) -> list[float]:
@@ -42,7 +42,7 @@ def is_current(trial: Trial, about: dict) -> bool:
     if about["data"] != trial.pin_data():
         return False
     then, now = about["training"], pinned_training(trial)
-    return len(then) == len(now) and np.allclose(then, now, rtol=ROUNDING, atol=1e-6)
+    return len(then) == len(now) and np.allclose(then, now, rtol=trial.rounding)
 
 
 def update(trial: Trial, about: dict | None) -> Record | None:
@@ -50,9 +50,10 @@ def update(trial: Trial, about: dict | None) -> Record | None:
     if about and is_current(trial, about):
         return None
     pins = {"data": trial.pin_data(), "training": pinned_training(trial)}
-    start = monotonic()
+    start = process_time()
     outcomes = trial.run()
-    about = {"settings": trial.settings, "options": trial.options, "seconds": monotonic() - start}
+    seconds = process_time() - start
+    about = {"settings": trial.settings, "options": trial.options, "seconds": seconds}
     if keras := sys.modules.get("keras"):
         keras.backend.clear_session()
     return Record(about | pins, outcomes)
@@ -111,6 +112,8 @@ def run(trials: list[tuple[str, Trial]], folder: Path, minutes: float, scheduler
                 return len(waiting)
             for done in wait(running, return_when=FIRST_COMPLETED).done:
                 title, trial = running.pop(done)
+                if isinstance(done.exception(), BrokenProcessPool):
+                    raise BuildError(f"{title} was killed, perhaps for lack of memory.")
                 if record := done.result():
                     keep(title, trial, record, folder)
 

@@ -12,12 +12,11 @@ import nbformat
 from joblib import cpu_count
 
 from fruitbook.records import recorded_file
+from fruitbook.trials import FRUITBOOK, recorded_files
 from fruitlib.commands.notebook import declared, execute, fingerprint
 from fruitlib.files import read_json, replacing
 from fruitlib.report.results import take_results
 from fruitlib.studies import STUDIES
-
-FRUITBOOK = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,13 @@ class Page:
 
     @classmethod
     def of(cls, script: Path, offered: dict[str, Any], reads: Iterable[Path] = ()) -> Self:
-        """A script with those `offered` values that it declares. It reads the records it names."""
-        named = re.findall(r'recorded\("(\w+)"\)', script.read_text(encoding="utf-8"))
+        """A script with those `offered` values that it declares, and the records that it reads."""
+        source, about_one = script.read_text(encoding="utf-8"), script.parent.name in STUDIES
+        named = re.findall(r'recorded\("(\w+)"\)', source)
         values = {name: offered[name] for name in declared(script) if name in offered}
         files = {*reads, *map(recorded_file, named)}
+        if re.search(r"fruitbook.*(trials|[Ee]vidence)", source):
+            files |= set(recorded_files([script.parent.name] if about_one else list(STUDIES)))
         return cls(script, script.stem, values, tuple(filter(Path.exists, files)))
 
     @property

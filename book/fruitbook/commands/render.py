@@ -15,7 +15,8 @@ import yaml
 from nbformat import NotebookNode
 
 from fruitbook.commands import labs
-from fruitbook.commands.pages import FRUITBOOK, Page
+from fruitbook.commands.pages import Page
+from fruitbook.trials import FRUITBOOK
 from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import PACKAGE, SOURCES, digest, remove
@@ -128,7 +129,9 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error."""
     source = stage / "source"
     remove(source)
-    shutil.copytree(SOURCES / "book", source, ignore=shutil.ignore_patterns(FRUITBOOK.name))
+    shutil.copytree(
+        SOURCES / "book", source, ignore=shutil.ignore_patterns(FRUITBOOK.name, "recorded")
+    )
     (source / "_static").mkdir(exist_ok=True)
     shutil.copy(STYLE, source / "_static")
     config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())

@@ -1,0 +1,126 @@
+"""Verdicts as a reader sees them: a card for each claim, and a table of the paper's figures."""
+
+from collections.abc import Iterable
+from html import escape
+
+from IPython.display import HTML, display
+
+from fruitbook.evidence import Evidence, estimate
+from fruitbook.verdicts import AGAINST, DEPENDS, INCONCLUSIVE, RULES, UNTESTED
+from fruitlib.data import PUBLIC
+from fruitlib.report import COLOURS, table
+
+LOOKS = dict(zip(RULES, [  # a verdict's colour and marker
+    ("green", "o"), ("sky", "^"), ("red", "X"), ("orange", "D"), ("pink", "P"), ("grey", "_"),
+    ("grey", "s"),
+], strict=True))  # fmt: skip
+PENDING = "Its trials have not all been recorded. A test takes “make ablation”."
+
+
+def show_rules() -> None:
+    """Display when each verdict is given."""
+    table({verdict: {"when": when} for verdict, when in RULES.items()})
+
+
+def data_name(data: str) -> str:
+    """A data set's name in a sentence: "real plums", or "simulated cherries"."""
+    name = f"real {data}" if data in PUBLIC else data.replace("-", " ")
+    return name[:-1] + "ies" if name.endswith("y") else name + "s"
+
+
+def badge(verdict: str) -> str:
+    colour = COLOURS[LOOKS[verdict][0]]
+    return (
+        f'<b style="border: 1px solid {colour}; background: {colour}22; border-radius: 4px; '
+        f'padding: 0.05em 0.4em; white-space: nowrap">{verdict}</b>'
+    )
+
+
+def row(what: str, lines: Iterable[str]) -> str:
+    """Two columns, which become one on a narrow screen."""
+    return (
+        '<div style="display: flex; flex-wrap: wrap; gap: 0 1.2em; padding: 0.35em 0; '
+        f'border-top: 1px solid #7775"><div style="flex: 1 1 17em">{escape(what)}</div>'
+        f'<div style="flex: 1 1 22em">{"<br>".join(lines)}</div></div>'
+    )
+
+
+def link(evidence: Evidence, name: str, item: str, text: str) -> str:
+    claim = evidence.claims[name]
+    page, anchor = claim.get("elsewhere", {}).get(item, claim["at"]).split("#")
+    return f'<a href="../{evidence.study}/{page}.html#{anchor}">{escape(text)}</a>'
+
+
+def basis(evidence: Evidence, name: str) -> str:
+    """What a verdict rests on: its data, and the seeds of any trained network."""
+    claim, found = evidence.claims[name], evidence.effects(name) or evidence.figures(name)
+    if evidence.verdicts[name].overall == UNTESTED:
+        return PENDING if name in evidence.findings.pending else ""
+    sets = claim.get("judged_on") or list(dict.fromkeys(one["data"] for one in found))
+    seeds = [one["seeds"] for one in found if one["seeds"]]
+    text = ("On " if "checks" in claim else "Ours is on ") + " and ".join(map(data_name, sets))
+    text += f", with {min(seeds)} seeds." if seeds else "."
+    return text + (" It rests on simulation." if not set(sets) & set(PUBLIC) else "")
+
+
+def check_lines(evidence: Evidence, name: str, check: str) -> list[str]:
+    verdict, lines = evidence.verdicts[name].checks[check], []
+    for found in evidence.effects(name):
+        if found["check"] != check:
+            continue
+        value = estimate(found)
+        where = [data_name(found["data"]), found["reading"], f"n\u00a0=\u00a0{found['n']:,}"]
+        line = f"{link(evidence, name, check, f'{value:+.3f}')} on {', '.join(filter(None, where))}"
+        if found["data"] not in evidence.claims[name]["judged_on"]:
+            line = f'<span style="opacity: 0.7">{line}; not judged</span>'
+        elif verdict in (INCONCLUSIVE, AGAINST) and value.low <= 0 <= value.high:
+            line += f"; rules out more than {value.high:+.3f}"
+        lines.append(line)
+    return [badge(verdict), *lines]
+
+
+def card(evidence: Evidence, name: str, figures: bool) -> str:
+    claim, verdict = evidence.claims[name], evidence.verdicts[name]
+    notes = [basis(evidence, name), claim.get("limits", "")]
+    rows = []
+    if verdict.overall == DEPENDS:
+        lines = (f"{badge(said)} {escape(reading)}" for reading, said in verdict.readings.items())
+        rows.append(row("Under each reading", lines))
+    for check, what in claim.get("checks", {}).items():
+        rows.append(row(what, check_lines(evidence, name, check)))
+    rows += [row(why, [badge(UNTESTED)]) for why in claim.get("untested", {}).values()]
+    for key, figure in claim.get("figures", {}).items() if figures else ():
+        ours = (
+            f"Ours: {link(evidence, name, key, found['ours'])} on {data_name(found['data'])}"
+            for found in evidence.figures(name)
+            if found["figure"] == key
+        )
+        rows.append(row(figure["what"], [f"The paper: {escape(figure['paper'])}", *ours]))
+    return (
+        f'<div id="claim-{name.lower()}" class="claim" style="border: 1px solid #7775; '
+        'border-radius: 6px; padding: 0.6em 0.8em 0.2em; margin: 0.8em 0">'
+        f"<b>{name}.</b> {escape(claim['says'])}"
+        '<div style="font-size: 85%; line-height: 1.7; font-variant-numeric: tabular-nums">'
+        f'<p style="margin: 0.5em 0">{badge(verdict.overall)} {escape(" ".join(notes))}</p>'
+        f"{''.join(rows)}</div></div>"
+    )
+
+
+def show_cards(evidence: Evidence, figures: bool = False) -> None:
+    """Display each claim with its verdict and its checks, and with its `figures` if asked."""
+    display(HTML("".join(card(evidence, name, figures) for name in evidence.claims)))
+
+
+def show_figures(evidence: Evidence) -> None:
+    """Display every figure that the paper states, with ours beside it."""
+    rows = []
+    for name, claim in evidence.claims.items():
+        for key, figure in claim.get("figures", {}).items():
+            ours = [
+                f"Ours: {escape(found['ours'])} on {data_name(found['data'])}"
+                for found in evidence.figures(name)
+                if found["figure"] == key
+            ]
+            lines = [f"The paper: {escape(figure['paper'])}", *(ours or ["Ours is not recorded."])]
+            rows.append(row(f"{name}. {figure['what']}", lines))
+    display(HTML(f'<div style="font-size: 85%">{"".join(rows)}</div>'))
