@@ -7,6 +7,8 @@ from time import perf_counter
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.names import format_names
@@ -22,15 +24,23 @@ Curve = dict[int, np.ndarray]  # a Bootstrap's draws of the score, by the number
 
 
 def doubted(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The rows whose label looks wrong, most doubtful first, given `scores` of unseen fruit.
+    """The rows whose label is more likely wrong than right, most doubtful first.
 
-    Such a row scores higher for another class than a tenth of that class's own, rightly graded
-    fruit do. So the rule needs no calibrated scores.
+    A label either follows the model's `scores` of unseen fruit, once those are calibrated, or has
+    slipped to any other class. The calibration and the rate of slips are fitted together, so a
+    model's ordinary errors raise no doubt.
     """
-    decided, top = scores.argmax(axis=1), scores.max(axis=1)
-    typical = pd.Series(top[decided == y]).groupby(y[decided == y]).quantile(0.1)
-    rows = np.flatnonzero((decided != y) & (top >= typical.reindex(decided).to_numpy()))
-    return rows[np.argsort(scores[rows, y[rows]] - top[rows], kind="stable")]
+    logits, rows = np.log(scores + 1e-6), np.arange(len(y))
+
+    def chances(inverse_temperature: float, rate: float) -> tuple[np.ndarray, np.ndarray]:
+        right = softmax(logits * inverse_temperature, axis=1)[rows, y]
+        return (1 - rate) * right, rate * (1 - right) / max(scores.shape[1] - 1, 1)
+
+    bounds = [(0.05, 50), (0.001, 0.3)]
+    fitted = minimize(lambda x: -np.log(sum(chances(*x))).sum(), [1, 0.05], bounds=bounds).x
+    kept, slipped = chances(*fitted)
+    found = np.flatnonzero((slipped > kept) & (scores.argmax(axis=1) != y))
+    return found[np.argsort(kept[found], kind="stable")]
 
 
 def show_doubts(found: Sequence[dict], tested: int, data: Dataset) -> dict:

@@ -56,7 +56,7 @@ report.mistakes(comparison)
 # %% [markdown]
 # ## Labels that look wrong
 #
-# A label is doubted where the model is confident of another class.
+# A label is doubted where the model makes it more likely wrong than right.
 
 # %%
 results |= report.doubtful_labels(comparison)
