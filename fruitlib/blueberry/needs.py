@@ -37,7 +37,7 @@ def samples(data: Dataset, model: Estimator | None = None) -> Samples:
     found = Samples(data, table, list(table.photo), tables)
     if model is None:
         extras = {"validation": list(table.split == "val")}
-        return replace(found, extras=extras, notes=[*data.notes, *_absent_classes(data)])
+        return replace(found, extras=extras, notes=[*data.notes, *_class_notes(data)])
 
     boxed = sorted({label for table in tables for label in table.label[~table.ignore]})
     if not set(map(canonical, boxed)) & set(map(canonical, model.classes_)):
@@ -48,8 +48,13 @@ def samples(data: Dataset, model: Estimator | None = None) -> Samples:
     return replace(found, notes=[note for note in data.notes if not SPLIT_NOTE.search(note)])
 
 
-def _absent_classes(data: Dataset) -> list[str]:
+def _class_notes(data: Dataset) -> list[str]:
     notes = []
+    if all(name.isdigit() for name in data.box_classes):
+        notes.append(
+            "The classes have only numbers. To name them, put a classes.txt beside the label "
+            "files, with a name on each line from class 0 on."
+        )
     for split, consequence in {"train": "never found", "test": "not scored"}.items():
         present = set(data.boxes.label[data.boxes.split == split])
         if absent := [name for name in data.box_classes if name not in present]:

@@ -16,7 +16,7 @@ from fruitlib.blueberry.tables import IGNORED
 from fruitlib.data.boxes import CORNERS
 from fruitlib.data.images import read_shrunk
 from fruitlib.data.names import format_names
-from fruitlib.imaging import label_boxes
+from fruitlib.imaging import drawable, label_boxes
 from fruitlib.model import Prediction
 from fruitlib.report import Bootstrap, Estimate, dots, gallery, say, show, show_doubts, table
 
@@ -87,18 +87,26 @@ def _every_class(found: Prediction) -> Prediction:
     return Prediction(scores, boxes=np.asarray(found.boxes)[box])
 
 
+def _legible(classes: list[str]) -> list[str]:
+    """Class names for a figure, which would take a pair of $ for a formula."""
+    return [name.replace("$", r"\$").lstrip("_") for name in drawable(classes)]
+
+
 def by_class(test: Performance) -> Results:
     """Display each class's average precision, and its precision against its recall."""
     results: dict[str, dict] = {name: {} for name in test.scored}
     rows: dict[str, dict] = {}
+    names = _legible(test.classes)
     _, axes = plt.subplots(1, len(results), sharey=True, squeeze=False)
     for ax, (name, scored) in zip(axes[0], test.scored.items(), strict=True):
         for kind in test.present:
             label = test.classes[kind]
             results[name][label] = Estimate.of(scored.average_precision(test.weights, [kind]))
-            rows.setdefault(f"class {kind}: {label}", {})[f"AP, {name}"] = results[name][label]
+            rows.setdefault(
+                label if drawable([label]) == [label] else f"{names[kind]}: {label}", {}
+            )[f"AP, {name}"] = results[name][label]
         for kind, style in zip(test.present, ["-", "--", ":"] * 2, strict=False):
-            ax.plot(RECALLS, scored.curve(kind, test.weights[:1])[0], style, label=f"class {kind}")
+            ax.plot(RECALLS, scored.curve(kind, test.weights[:1])[0], style, label=names[kind])
         ax.set(title=name, xlabel="recall", ylim=(0, 1.02))
     axes[0, 0].set_ylabel("precision")
     plt.gcf().legend(*ax.get_legend_handles_labels(), loc="outside right center")
@@ -133,7 +141,7 @@ def counting(test: Performance) -> Results:
         pairs, photos = np.unique(pairs, axis=0, return_counts=True)
         ax.axline((0, 0), slope=1, color="grey", linestyle=":")
         ax.scatter(*pairs.T, s=14 * photos, alpha=0.7)
-        ax.set(title=f"class {kind}", xlabel="boxes in the photo's labels")
+        ax.set(title=_legible(test.classes)[kind], xlabel="boxes in the photo's labels")
         ax.locator_params(integer=True)
     axes[0, 0].set_ylabel("counted")
     miscount = Estimate.of(test.boot.mean(np.abs(counted - true).sum(axis=1)))

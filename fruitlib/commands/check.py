@@ -38,6 +38,11 @@ class Checked:
         parts = [column for column in ("group", "split", "fold") if any(given[column])]
         told = f" Given: {', '.join(parts)}." if parts else ""
         lines = [f"Found {len(given):,} {kind}. Layout: {self.data.layout}.{told}"]
+        if not self.data.box_classes and (mixed := sum(table.groupby("group").label.nunique() > 1)):
+            lines.append(
+                f"{mixed:,} of the {table.group.nunique():,} groups hold {kind} of several "
+                "classes, and count in each."
+            )
         if any(table.outlines):
             lines.append(f"Outlines in {sum(table.outlines != ''):,} photo(s).")
         if not self.data.grouped:

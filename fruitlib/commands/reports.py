@@ -27,19 +27,21 @@ class Results(dict):
         return embedded(self.page)
 
 
-def experiment_report(notebook: NotebookNode, study: str, out: Path) -> str:
+def experiment_report(notebook: NotebookNode, study: str, data: str, out: Path) -> str:
     """It opens with the cell tagged "banner", and goes on from the one tagged "answer"."""
     title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
     banner, answer = tagged(cells, "banner"), tagged(cells, "answer")
     methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
-    title = new_markdown_cell(
-        f"# Report of the {study} study\n\nThis compares the method of a published paper on "
-        f"{study} inspection with our own, called “better”. The methods are described below."
+    opening = new_markdown_cell(
+        f"This compares the method of a published paper on {study} inspection with our own, "
+        "called “better”. The methods are described below."
     )
     before = cells[:banner] + cells[banner + 1 : answer]
-    body = _html([title, cells[banner], *cells[answer:], methods, *before])
+    body = _html([opening, cells[banner], *cells[answer:], methods, *before])
     command = f"fruitlib predict {escape(shlex.quote(str(out)))} "
-    return document("Inspection report", body.replace("fruitlib predict DIR ", command))
+    heading = f"Inspection report: {data}"
+    body = f"<h1>{escape(heading)}</h1>" + body.replace("fruitlib predict DIR ", command)
+    return document(heading, body)
 
 
 def evaluation_report(notebook: NotebookNode) -> str:

@@ -175,7 +175,7 @@ def _report(
             results = {"format": RESULTS_FORMAT, **about, "key": key, **take_results(notebook)}
             draft.mkdir()
             if command == "run":
-                page = experiment_report(notebook, about["study"], out)
+                page = experiment_report(notebook, about["study"], dataset.name, out)
                 remove(home / "model" / f"{WORK}model")  # the run's own hashes cover the model
                 (home / "model").rename(draft / "model")
             else:

@@ -46,6 +46,9 @@ def sheet(checked: Checked) -> str:
     data, table = checked.data, checked.data.table
     parts = [f"<h1>{TITLE}: {escape(data.name)}</h1>", facts(checked.counts)]
     parts += [f"<p>{escape(line)}</p>" for line in checked.lines()]
+    if checked.fits:
+        command = f"fruitlib run {checked.suggested} --data DATA --out DIR"
+        parts.append(f"<p>Next: <code>{command}</code></p>")
     sections = {}
     for label, section in table.groupby("label"):
         evenly = np.linspace(0, len(section) - 1, min(len(section), SHOWN))
