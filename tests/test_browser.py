@@ -18,8 +18,9 @@ NAMES = [path.relative_to(HTML).as_posix() for path in sorted(HTML.rglob("*.html
 PAGES = [name for name in NAMES if not name.startswith("_")]
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 PHONE = {"width": 360, "height": 740}
-SURVEY = """() => {
+SURVEY = """async () => {
   document.querySelectorAll('article details').forEach(folded => folded.open = true);
+  for (const frame of [1, 2, 3]) await new Promise(requestAnimationFrame);
   const all = selector => [...document.querySelectorAll(selector)];
   const article = document.querySelector('article') ?? document.body;
   const tooWide = element => element.scrollWidth > element.clientWidth + 1;
@@ -32,6 +33,9 @@ SURVEY = """() => {
     'blown-up formula': all('.math svg')
       .filter(svg => svg.height.baseVal.value > 300)
       .map(svg => svg.parentNode.textContent),
+    'wide table': all('table').filter(t => t.getBoundingClientRect().right > innerWidth)
+      .map(table => table.textContent.slice(0, 80)),
+    'fixed figure': all('article img:not(a img)').filter(i => !i.onclick).map(image => image.alt),
     'sideways scrolling': [document.documentElement, article].filter(tooWide).map(e => e.tagName),
   };
 }"""
@@ -93,7 +97,7 @@ def test_a_page_is_whole_on_a_phone(phone, name):
 
 def test_each_kind_of_fault_is_seen(phone, tmp_path):
     (tmp_path / "bad.html").write_text(
-        '<!doctype html><p id="here" style="width: 400px"><a href="#here">a</a>'
+        '<!doctype html><article><table width="400"><td>a</table><p id="here" style="width: 400px"><a href="#here">a</a>'
         '<a href="#gone">b</a><a href="gone.html">c</a>'
         '<img src="gone.png"><span class="math">\\(x\\)</span>'
         '<p class="math"><svg height="2000"></svg></p>'
@@ -105,7 +109,7 @@ def test_each_kind_of_fault_is_seen(phone, tmp_path):
     ]  # fmt: skip
     assert set(found) == {
         "console error", "script error", "failed request", "missing image", "unset formula",
-        "blown-up formula", "sideways scrolling",
+        "blown-up formula", "sideways scrolling", "wide table", "fixed figure",
     }  # fmt: skip
 
 
@@ -123,6 +127,16 @@ def test_a_fraction_is_drawn_on_two_lines_and_can_be_read_aloud(phone):
     assert fraction.locator("math mfrac").count() == 1
 
 
+@pytest.mark.parametrize("picture", [".cell_output > img", ".slider img:visible"])
+def test_a_figure_opens_at_full_size_and_closes(phone, picture):
+    visit(phone, "walnut/03_thresholds.html")
+    phone.locator(picture).first.click()
+    enlarged = phone.locator("dialog.enlarged img")
+    assert enlarged.bounding_box()["width"] == enlarged.evaluate("image => image.naturalWidth") > 0
+    phone.get_by_role("button", name="Close").click()
+    expect(enlarged).to_have_count(0)
+
+
 def test_the_menu_opens_on_a_phone(phone):
     visit(phone, "index.html")
     phone.locator(".primary-toggle:visible").click()
@@ -137,15 +151,15 @@ def test_search_finds_otsu(phone):
 
 
 @pytest.mark.parametrize("name", ["walnut/03_thresholds", "blueberry/03_gain", "pear/01_cubes"])
-def test_each_slider_changes_its_picture_from_the_keyboard(phone, name):
+def test_every_step_of_a_slider_changes_its_picture_from_the_keyboard(phone, name):
     visit(phone, f"{name}.html")
-    picture, knobs = phone.locator(".slider img:visible"), phone.get_by_role("slider").all()
-    assert knobs
-    for knob in reversed(knobs):  # at its upper end, γ would mask μ
-        seen = set()
-        for key in ("Home", "End"):
+    assert (sliders := phone.locator(".slider").all())
+    for slider in sliders:
+        knob, picture, seen = slider.get_by_role("slider"), slider.locator("img:visible"), set()
+        keys = ["Home", *["ArrowRight"] * int(knob.get_attribute("max"))]
+        for key in keys:
             knob.press(key)
             seen.add(picture.get_attribute("src"))
             label, value = knob.locator("xpath=../span").all_inner_texts()
             assert f"{label}: {value}" in picture.get_attribute("alt")
-        assert len(seen) == 2
+        assert len(seen) == len(keys)

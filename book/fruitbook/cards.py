@@ -99,7 +99,8 @@ def card(evidence: Evidence, name: str, figures: bool) -> str:
     return (
         f'<div id="claim-{name.lower()}" class="claim" style="border: 1px solid #7775; '
         'border-radius: 6px; padding: 0.6em 0.8em 0.2em; margin: 0.8em 0">'
-        f"<b>{name}.</b> {escape(claim['says'])}"
+        f'<h3 style="font-size: 1em; margin: 0; line-height: 1.5">'
+        f'<a href="#claim-{name.lower()}">{name}</a>. {escape(claim["says"])}</h3>'
         '<div style="font-size: 85%; line-height: 1.7; font-variant-numeric: tabular-nums">'
         f'<p style="margin: 0.5em 0">{badge(verdict.overall)} {escape(" ".join(notes))}</p>'
         f"{''.join(rows)}</div></div>"

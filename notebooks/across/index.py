@@ -9,23 +9,24 @@
 # %% [markdown]
 # # Machine Vision for Fruit Inspection
 #
-# Papers on inspecting fruit by camera often report high accuracies, and seldom publish their code
-# or photos. This book rebuilds four such papers one step at a time. It draws every step, tests
-# each of their {glue:text}`claims` claims, and then tries to do the same job better. The same
-# notebooks run on your own fruit.
-#
-# Below is what we found, with 95% intervals in brackets, and then {ref}`where to start <paths>`.
+# Papers on inspecting fruit by camera report high accuracies, and seldom publish code or photos.
+# This book rebuilds four of them step by step, tests their {glue:text}`claims` claims, and tries to
+# do each job better. **[Start reading](walnut/01_paper.ipynb)**, see
+# **[the verdicts](across/scoreboard.ipynb)**, or **[use your own fruit](own-data.md)**.
 
 # %% tags=["parameters", "remove-cell"]
 results = ""  # a build's folder of results; empty: use the recorded full edition
 
 # %% tags=["remove-input"]
+from functools import reduce
+from operator import getitem
+
 import numpy as np
 from matplotlib import colormaps
 
 from fruitbook import all_evidence, estimate, joint_banner, mean_of, quote
 from fruitbook.blueberry.evidence import detected
-from fruitbook.cherry.evidence import leaks
+from fruitbook.overview import overview
 from fruitlib import report
 from fruitlib.blueberry import synthetic
 from fruitlib.blueberry.augment import Boxed
@@ -39,10 +40,32 @@ from fruitlib.walnut import find_nut, segment, shell
 
 report.start_page()
 studies = all_evidence(results)
-joint_banner(studies, "scores on public stand-ins and simulated fruit. All pictures are simulated.")
 quote(claims=sum(len(evidence.claims) for evidence in studies.values()))
 
+
+def score(study: str, page: str, *keys: str) -> str:
+    return f"{reduce(getitem, keys, studies[study].pages[page])['value']:.2f}"
+
+
+GRADE = "balanced_accuracy"
+findings = {
+    "walnut": "Two thresholds grade real hazelnuts at "
+    f"{score('walnut', 'experiment_hazelnut', GRADE, 'paper')}, but cannot see a pale crack.",
+    "cherry": f"A small network scores {score('cherry', '04_evaluation', 'accuracy')} on simulated "
+    f"cherries, and {score('cherry', 'experiment_plum', GRADE, 'paper')} on real plums.",
+    "blueberry": "YOLO-BLBE finds real berries at "
+    f"{score('blueberry', 'experiment_blueberry', 'map50', 'paper')}, and a pretrained detector at "
+    f"{score('blueberry', 'experiment_blueberry', 'map50', 'better')}.",
+    "pear": f"ResNet50 dates simulated bruises at {score('pear', 'experiment', GRADE, 'resnet')}, "
+    "but a drifting lamp can pass for a bruise.",
+}
+captions = [f"{study.capitalize()}. {finding}" for study, finding in findings.items()]
+report.gallery(list(overview().values()), captions)
+
 # %% [markdown]
+# A perfect score is 1. Below is more on each study, with 95% intervals in brackets, and then
+# {ref}`where to go next <paths>`. All pictures on this page are simulated.
+#
 # ## Walnuts: a threshold sees only the dark
 
 # %% tags=["remove-input"]
@@ -107,7 +130,6 @@ quote(
     plum_paper=estimate(plums["balanced_accuracy"]["paper"]),
     plum_better=estimate(plums["balanced_accuracy"]["better"]),
     plum_chance=plums["balanced_accuracy"]["baseline"],
-    originals=mean_of(leaks("plum")["originals"]),
     simulated=estimate(studies["cherry"].pages["04_evaluation"]["accuracy"]),
 )
 
@@ -115,7 +137,7 @@ quote(
 # [The paper's small network](cherry/01_paper.ipynb) reaches a balanced accuracy of
 # {glue:text}`simulated` on our simulated cherries. On {glue:text}`plums` photos of real plums it
 # reaches {glue:text}`plum_paper`, where guessing scores {glue:text}`plum_chance`. Testing on the
-# originals of its training images adds an unearned {glue:text}`originals`.
+# originals of its training images would [flatter it](cherry/04_evaluation.ipynb).
 # [A pretrained network](cherry/experiment.ipynb), chosen while looking at these plums, scores
 # {glue:text}`plum_better` on new fruit.
 #
@@ -230,3 +252,6 @@ quote(
 #
 # **Where a paper is silent, we choose**, and call the choice [our reading](readings.md). The papers
 # themselves are in the [references](references.md).
+
+# %% tags=["remove-input"]
+joint_banner(studies, "scores on public stand-ins and simulated fruit.")

@@ -123,12 +123,12 @@ report.show(
     f"Of these {len(added)} intervals, {raised} lie above zero and {lowered} below. The other "
     f"{len(added) - raised - lowered} hold zero.",
 )
+largest = max(added, key=added.get)
 days = added["simulated pears: days cross, SVM"]
-quote(originals=f"{added['real plums: originals']:+.2f}", days=f"{days:+.2f}")
+quote(largest=largest, adds=f"{added[largest]:+.2f}", days=f"{days:+.2f}")
 
 # %% [markdown]
-# **A leak can be large.** Testing [the cherry network](../cherry/04_evaluation.ipynb) on the
-# originals of its training images changes its score on the plums by {glue:text}`originals`.
+# **A leak can raise a score.** The largest here is "{glue:text}`largest`", at {glue:text}`adds`.
 #
 # **It can be small, or nothing.** A leak helps only a model that can recognise what it has met, and
 # most of ours are small. An interval that holds zero does not show that a leak is harmless: its
@@ -366,21 +366,21 @@ report.table({
 
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, figsize=(8, 2))
-draws = {name: detected(name).map50("test/plain") for name in ("YOLO-BLBE", "YOLOv5s")}
-two = {name: mean_of(of_seeds) for name, of_seeds in draws.items()}
-change = mean_of(minus(*draws.values()))
-report.dots({"": two}, "mAP50", left).set_xlim(two["YOLOv5s"].value + np.array([-0.2, 0.2]))
+scores = studies["blueberry"].pages["experiment_blueberry"]["map50"]
+two = {"YOLO-BLBE": estimate(scores["paper"]), "the better way": estimate(scores["better"])}
+change = estimate(scores["gain"])
+report.dots({"": two}, "mAP50", left).set_xlim(two["YOLO-BLBE"].value + np.array([-0.2, 0.2]))
 report.dots({"": {"difference": change}}, "paired change in mAP50", right).set_xlim(-0.2, 0.2)
 right.axvline(0, color="grey")
 report.show(
     "Two blueberry detectors on the same real photos, and their difference on the same scale.",
-    f"YOLOv5s's own interval is {two['YOLOv5s'].high - two['YOLOv5s'].low:.2f} wide, and that of "
-    f"the difference {change.high - change.low:.2f}. The difference is {change:+.3f}.",
+    f"YOLO-BLBE's own interval is {np.ptp(two['YOLO-BLBE']):.2f} wide, and that of the difference "
+    f"{np.ptp(change):.2f}. The difference is {change:+.3f}.",
 )
 
 # %% [markdown]
-# These intervals cover the luck of the test fruit and of training, and nothing else. Another
-# orchard would supply other fruit.
+# These two detectors had one seed each, so their intervals leave out the luck of training. And no
+# interval covers another orchard, which would supply other fruit.
 #
 # ## Recap
 #

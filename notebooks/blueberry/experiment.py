@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The experiment
+# # The blueberry experiment
 #
 # Two detectors learn from the same boxed photos.
 #

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The experiment
+# # The cherry experiment
 #
 # Three methods grade the same photos.
 #
@@ -196,7 +196,7 @@ report.mistakes(comparison)
 # %% [markdown]
 # ## Labels that look wrong
 #
-# A label is doubted where the best method is confident of another class.
+# A label is doubted where the best method makes it more likely wrong than right.
 
 # %%
 results |= report.doubtful_labels(comparison)

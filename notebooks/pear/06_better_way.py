@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # A better way
+# # A better way to find bruises
 #
 # PCA keeps what varies most, and a bruise varies little. This chapter looks for the bruise
 # directly. It compares each pixel with the rest of its own pear, learns how sound skin varies, and

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The experiment
+# # The pear experiment
 #
 # Six methods grade the same fruit from hyperspectral scans.
 #
@@ -124,21 +124,21 @@ rival = next(name for name in comparison.ranked if name in ("resnet", "svm", "kn
 results |= report.confusion(comparison, list(dict.fromkeys([comparison.best, "better", rival])))
 
 # %% [markdown]
-# These are the fruit whose true class the best method scored lowest, shown in false colour. Below
+# These are the fruit whose true class the best method scored lowest, shown in false colour. Beside
 # each is the saved model's map of its suspect patches: black is like sound skin, and yellow far
 # from it. A rim can glow where the light grazes it.
 
 # %% tags=["hide-input"]
-report.mistakes(comparison, 4)
-bruise_map = comparison.models["better"].method_.describer
-worst = [samples.X[row].fruit for row in report.least_sure(comparison, comparison.best, 4)]
-maps = [colormaps["magma"](bruise_map.inspect(fruit)[0] / 10, bytes=True) for fruit in worst]
-report.gallery([image[..., :3] for image in maps], ["its suspect patches"] * len(maps))
+bruise_map, pairs = comparison.models["better"].method_.describer, {}
+for row, caption in report.least_sure(comparison, comparison.best, 4).items():
+    heat = colormaps["magma"](bruise_map.inspect(samples.X[row].fruit)[0] / 10, bytes=True)
+    pairs[caption] = np.hstack([samples.picture(row), heat[..., :3]])
+report.gallery(list(pairs.values()), list(pairs), width=340)
 
 # %% [markdown]
 # ## Labels that look wrong
 #
-# A label is doubted where the best method is confident of another class.
+# A label is doubted where the best method makes it more likely wrong than right.
 
 # %%
 results |= report.doubtful_labels(comparison)

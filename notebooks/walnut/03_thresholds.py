@@ -24,6 +24,7 @@ real = False  # also use the public photos, which are downloaded
 # %% tags=["hide-input"]
 import time
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import cv2
@@ -250,22 +251,21 @@ report.show(
 
 
 # %%
-def turned(gamma: float, mu: float, smoothing: float) -> tuple[np.ndarray, str]:
-    found = segment(photo.image, search=Search(gamma=gamma, mu=mu, smoothing=smoothing))
+def turned(setting: str, value: float) -> tuple[np.ndarray, str]:
+    found = segment(photo.image, search=Search(**{setting: value}))
     line = f"T1 = {found.t1}, Dice score {report.dice(found.defects, photo.kinds):.2f}"
     return crop(mark(photo.image, found.defects), photo.nut).image, line
 
 
 # %% tags=["hide-input"]
-slider(
-    turned,
-    {"γ (pixels)": [40, 80, 160, 320], "μ (pixels)": [2, 10, 40], "smoothing (levels)": [0, 2, 6]},
-    (80, 10, 6),
-    "A simulated nut, with the pixels at or below T1 in blue.",
-    "Raise γ or μ and the walk stops sooner, so the blue spreads beyond the crack. Without "
-    "smoothing it stops on the shell's own hill, and neither γ nor μ can help.",
-    side=360,
-)
+for setting, label, values, point in [
+    ("gamma", "γ (pixels)", [40, 80, 160], "A higher γ starts the steps sooner."),
+    ("mu", "μ (pixels)", [10, 40, 80], "A higher μ ends them sooner, and the blue spreads."),
+    ("smoothing", "smoothing (levels)", [0, 1, 6, 20], "Without it, the walk stops on the hill."),
+]:
+    subject = f"The pixels at or below T1 in blue, as {label.split()[0]} changes."
+    start = [getattr(Search(), setting)]
+    slider(partial(turned, setting), {label: values}, start, subject, point, side=260)
 
 # %% [markdown]
 # One nut proves little. Change one setting at a time, and score all the damaged photos again.

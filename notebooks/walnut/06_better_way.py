@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # A better way
+# # A better way to find defects
 #
 # The paper's threshold has three weaknesses: its settings depend on image size, it mistakes
 # shading for damage, and it sees only what is dark. This chapter removes them one at a time. The

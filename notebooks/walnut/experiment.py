@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The experiment
+# # The walnut experiment
 #
 # Two methods grade the same photos of nuts.
 #
@@ -37,6 +37,7 @@ model_folder = ""  # where to save the trained methods; empty: nowhere
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import fruitlib
 from fruitlib import report
@@ -185,15 +186,16 @@ if drawn.any():
     ranked = outcomes["better"].dice[drawn].sort_values().index
     rows = ranked[np.linspace(0, len(ranked) - 1, 4).astype(int)]
     report.say("Four photos, from the better way's worst to its best.", "Drawing the defects.")
-    for name, found in outcomes.items():
-        captions = [f"{name}: Dice {found.dice[row]:.2f}" for row in rows]
-        gallery([draw(name, row) for row in rows], captions)
-        results["photos"][f"{name} dice"] = found.dice.where(drawn)
+    pairs = [np.hstack([draw(name, row) for name in outcomes]) for row in rows]
+    dice = pd.DataFrame({name: found.dice for name, found in outcomes.items()})
+    captions = ["; ".join(f"{n}: Dice {d:.2f}" for n, d in dice.loc[row].items()) for row in rows]
+    gallery(pairs, captions, width=340)
+    results["photos"] |= {f"{name} dice": dice[name].where(drawn) for name in dice}
 
 # %% [markdown]
 # ## Labels that look wrong
 #
-# A label is doubted where the best method is confident of another class.
+# A label is doubted where the best method makes it more likely wrong than right.
 
 # %%
 results |= report.doubtful_labels(comparison)

@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from fruitbook.commands import render
+from fruitbook.commands.downloads import plain
 from fruitbook.commands.pages import Page
 from fruitlib.errors import BuildError, InputError
 from fruitlib.files import SOURCES
@@ -97,6 +98,16 @@ def test_refuses_an_address_that_colab_cannot_open(build, monkeypatch):
     monkeypatch.setenv("FRUITLIB_REPOSITORY", "OWNER/NAME")
     with pytest.raises(InputError, match="not OWNER/NAME"):
         build()
+
+
+def test_a_download_says_what_the_page_says():
+    prose = (
+        "(here)=\n{cite:t}`otsu1979threshold` scores {glue:text}`score` {cite:p}`liu2015walnut`, "
+        "as {term}`mAP50` and {ref}`our\nreadings <walnut-readings>` say."
+    )
+    assert plain(prose, {"score": "0.9"}) == (
+        "Otsu (1979) scores 0.9 (Liu et al., 2015), as mAP50 and our\nreadings say."
+    )
 
 
 def test_unknown_latex_stops_the_build(build):

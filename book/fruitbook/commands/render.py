@@ -14,7 +14,9 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
+from fruitbook.cards import data_name
 from fruitbook.commands import labs
+from fruitbook.commands.downloads import make_plain
 from fruitbook.commands.pages import Page
 from fruitbook.trials import FRUITBOOK
 from fruitlib.commands.notebook import NOTEBOOKS, declared
@@ -36,7 +38,7 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     if "data" in page.values:
         title, _, rest = notebook.cells[0].source.partition("\n")
-        notebook.cells[0].source = f"{title}: {page.values['data']}s\n{rest}"
+        notebook.cells[0].source = f"{title}: {data_name(page.values['data'])}\n{rest}"
     full = page.values.get("real") or page.values.get("budget") == "full"
     unused = None if full else "real-only"
     notebook.cells = [
@@ -172,5 +174,7 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     )  # fmt: skip
     if done.returncode:
         raise BuildError(f"{done.stdout}{done.stderr}\nJupyter Book could not render {source}.")
+    for download in source.glob("_build/html/_sources/**/*.ipynb"):
+        make_plain(download)
     (source / "_build" / "html" / f".{key}").touch()
     output.publish(source / "_build" / "html")
