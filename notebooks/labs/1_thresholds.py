@@ -16,8 +16,11 @@
 # **Aims:** compute safely with 8-bit images; derive a threshold from a histogram; score a mask
 # against the truth.
 #
-# **Prerequisites:** NumPy slices and boolean masks; mean and variance; the chapter "The walnut
-# paper and its nuts". This lab needs no TensorFlow.
+# **Prerequisites:** NumPy slices and boolean masks; mean and variance; the chapter
+# [The walnut paper and its nuts](../walnut/01_paper.ipynb). This lab needs no TensorFlow.
+#
+# **Read afterwards:** [Sharpening, and choosing a channel](../walnut/02_sharpening.ipynb) and
+# [Two thresholds](../walnut/03_thresholds.ipynb).
 #
 # **Time:** 75 minutes. **Data:** simulated walnuts.
 
@@ -54,6 +57,7 @@ report.show("Three of your thirty nuts.", "The simulator knows which pixels are 
 
 
 # %% tags=["solution"]
+@lab.task
 def luma(image: np.ndarray) -> np.ndarray:
     """From RGB uint8 (H, W, 3) to the nearest grey level, as uint8 (H, W)."""
     return np.rint(image @ [0.299, 0.587, 0.114]).astype(np.uint8)
@@ -81,6 +85,7 @@ if lab.ready(luma):
 
 
 # %% tags=["solution"]
+@lab.task
 def sharpen(grey: np.ndarray) -> np.ndarray:
     """A uint8 image (H, W) less its Laplacian, clipped to 0–255, as uint8 (H, W)."""
     height, width = grey.shape
@@ -124,10 +129,12 @@ if lab.ready(luma, sharpen):
 #
 # $$w\,(1-w)\,(m_0 - m_1)^2$$
 #
-# A loop over $t$ is fast enough. Take care where a class is empty.
+# A loop over $t$ is fast enough. Skip any $t$ that leaves a class empty. If several levels tie,
+# return any one of them.
 
 
 # %% tags=["solution"]
+@lab.task
 def otsu(counts: np.ndarray) -> int:
     """The best threshold for a histogram of 256 counts."""
     levels, between = np.arange(256), np.zeros(256)
@@ -189,16 +196,19 @@ if lab.ready(luma, sharpen, otsu):
 # %% [markdown]
 # ## Task 4: Walk down to the shelf (3 marks)
 #
-# In the histogram, the shell makes a hill, and defects form a low shelf to its left. On a shelf,
-# neighbouring counts are nearly equal, so their difference `z` is nearly zero. The paper starts on
-# the hill's flank, where `z` is large, and walks toward black until it is flat. This is a shortened
-# form of its search for T1.
+# In the histogram, the shell makes a hill, and defects form a low shelf to its left. The array `z`
+# holds the histogram's slope: `z[t]` is the difference between neighbouring counts at level `t`. On
+# a shelf it is nearly zero. The paper starts on the hill's flank, where `z` is large, and walks
+# toward black until it is flat. The level where it stops is T1, the threshold between defect and
+# shell. This is a shortened form of that search.
 #
 # Walk down from level `start`. Return the first level `t` at which `run` values in a row, `z[t]`,
-# `z[t - 1]` and so on, are all under `limit`. If there is none, return 0.
+# `z[t - 1]` and so on, are all under `limit`. A negative value counts as under it, and a run cannot
+# go past level 0. If there is no such run, return 0.
 
 
 # %% tags=["solution"]
+@lab.task
 def find_shelf(z: np.ndarray, start: int, limit: float, run: int) -> int:
     """The brightest level, `start` at most, that heads a run of values under `limit`; else 0."""
     for t in range(start, run - 2, -1):
@@ -221,7 +231,7 @@ def search(counts: np.ndarray) -> tuple[np.ndarray, int, int]:
     return z, start, find_shelf(z, start, limit=0.5, run=8)
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 if lab.ready(luma, sharpen, otsu, find_shelf):
     z, start, t1 = search(histogram(grey[shell]))
     _, (left, right) = plt.subplots(1, 2, figsize=(8, 2.8), width_ratios=[3, 2])
@@ -255,6 +265,7 @@ if lab.ready(luma, sharpen, otsu, find_shelf):
 
 
 # %% tags=["solution"]
+@lab.task
 def dice(found: np.ndarray, truth: np.ndarray) -> float:
     """The Dice score of two boolean masks, from 0 to 1."""
     areas = found.sum() + truth.sum()
@@ -307,11 +318,15 @@ if lab.ready(luma, sharpen, otsu, find_shelf, dice):
 # ## Challenge (7 marks)
 #
 # A nut's shaded side can be darker than a defect on its lit side. Change the method so that this
-# matters less, or improve it in another way. First write down what you expect to happen. You might
-# divide the grey image by a wide blur of itself.
+# matters less, or improve it in another way. You might divide the grey image by a wide blur of
+# itself. Predict which kinds of defect will gain, and which will lose.
 #
 # Design your method on these thirty nuts. Then grow thirty new ones, with some sound ones
-# (`grow(rng, [])`), and compare it with T1 on those. Show its worst failure, and explain it.
+# (`best_view(grow(rng, []), seed, 300)`), and compare it with T1 on those. A photo's `image` holds
+# its pixels, and `kinds > 0` is its true mask. Show its worst failure, and explain it.
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

@@ -11,13 +11,16 @@
 #
 # A threshold leaves a scatter of dark regions on a walnut, and most are harmless. The paper
 # measures each region and lets a classifier, the support vector machine (SVM), name it. You will
-# cut a mask into regions, measure them, and give the SVM its idea of likeness.
+# cut a mask into regions, measure them, and write the *kernel* by which the SVM compares them.
 #
 # **Aims:** find connected regions; measure their shape; scale features without touching the test
 # data; score classes of unequal size.
 #
-# **Prerequisites:** lab 1, or the chapter "Two thresholds"; Python lists and loops; what a
-# covariance matrix and its eigenvalues are. This lab needs no TensorFlow.
+# **Prerequisites:** lab 1, or the chapter [Two thresholds](../walnut/03_thresholds.ipynb); Python
+# lists and loops; what a covariance matrix and its eigenvalues are. This lab needs no TensorFlow.
+#
+# **Read afterwards:** [Describing a region](../walnut/04_features.ipynb) and
+# [Fifteen classifiers](../walnut/05_classifiers.ipynb).
 #
 # **Time:** 80 minutes. **Data:** simulated walnuts.
 
@@ -58,6 +61,7 @@ report.show("Three of your ninety nuts.", "Blue pixels are at or below the thres
 
 
 # %% tags=["solution"]
+@lab.task
 def number_regions(mask: np.ndarray) -> np.ndarray:
     """Integers (H, W): 0 off the boolean mask, and 1, 2, ... for its regions in the order met."""
     numbers, count = np.zeros(mask.shape, int), 0
@@ -104,14 +108,16 @@ if lab.ready(number_regions):
 # %% [markdown]
 # ## Task 2: How long and thin is it? (3 marks)
 #
-# Treat a region's pixels as points (row, column), and take their 2×2 covariance matrix. Its
-# eigenvalues, $\lambda_1 \ge \lambda_2$, are the variances along the region's longest direction and
-# across it. The *eccentricity* is 0 for a disc, and nearly 1 for a line:
+# Treat a region's pixels as points (row, column), and take their 2×2 covariance matrix; you may use
+# `np.cov` and `np.linalg`. Its eigenvalues, $\lambda_1 \ge \lambda_2$, are the variances along the
+# region's longest direction and across it. The *eccentricity* is 0 for a disc, and nearly 1 for a
+# line:
 #
 # $$e = \sqrt{1 - \lambda_2 / \lambda_1}$$
 
 
 # %% tags=["solution"]
+@lab.task
 def eccentricity(mask: np.ndarray) -> float:
     """The eccentricity of the one region in a boolean mask (H, W)."""
     across, along = np.linalg.eigvalsh(np.cov(np.nonzero(mask)))
@@ -140,7 +146,7 @@ if lab.ready(number_regions, eccentricity):
     X, (y, nut) = np.array(rows)[:, :4], np.array(rows, int)[:, 4:].T
     test = nut >= 54  # whole nuts are held out
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 if lab.ready(number_regions, eccentricity):
     figure, axes = plt.subplots(1, 2)
     for ax, (a, b) in zip(axes, [(0, 1), (3, 2)], strict=True):
@@ -169,14 +175,17 @@ if lab.ready(number_regions, eccentricity):
 # ## Task 3: Put the features on one scale (3 marks)
 #
 # Areas run into the thousands, and eccentricity stops at 1. To *standardise* a feature, subtract
-# its mean and divide by its standard deviation (`np.std`).
+# its mean and divide by its standard deviation (`np.std`, which divides by n). Each feature is a
+# column.
 #
 # Those two numbers are learnt from data, like any other part of a model. The *training* rows teach
 # the model, and the *test* rows stand for nuts that it has never met. A sorter meets one new nut at
-# a time, so think about which rows may supply them.
+# a time, so think about which rows may supply the mean and the deviation. Return both tables, the
+# training rows first.
 
 
 # %% tags=["solution"]
+@lab.task
 def standardise(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both tables (rows, features), on the scale that standardises the training rows."""
     mean, deviation = train.mean(axis=0), train.std(axis=0)
@@ -196,21 +205,22 @@ if lab.ready(number_regions, eccentricity, standardise):
     report.show("The training regions, before and after.", "Compare how far each feature spreads.")
 
 # %% [markdown]
-# ## Task 4: A measure of likeness (3 marks)
+# ## Task 4: The kernel (3 marks)
 #
-# An SVM never sees the features themselves. It sees only how alike each pair of regions is. The
-# paper's measure is the *radial basis function* (RBF), which is 1 for equal rows and falls toward 0
-# with their distance:
+# An SVM never sees the features themselves. It sees only how similar each pair of regions is, by a
+# measure called its *kernel*. The paper's is the *radial basis function* (RBF), which is 1 for
+# equal rows and falls toward 0 with their distance:
 #
 # $$K_{ij} = \exp(-\gamma \, d_{ij}^2), \qquad d_{ij}^2 = \sum_f (a_{if} - b_{jf})^2$$
 #
 # Here $i$ is a row of `a`, $j$ is a row of `b`, and $f$ runs over the features. The setting γ says
-# how fast the likeness falls. Try to write it without a loop.
+# how fast the similarity falls. Try to write it without a loop.
 
 
 # %% tags=["solution"]
+@lab.task
 def rbf_kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
-    """The likeness (n, m) of each row of `a` (n, features) to each row of `b` (m, features)."""
+    """The similarity (n, m) of each row of `a` (n, features) to each row of `b` (m, features)."""
     return np.exp(-gamma * ((a[:, None] - b) ** 2).sum(axis=2))
 
 
@@ -227,7 +237,7 @@ if lab.ready(number_regions, eccentricity, standardise, rbf_kernel):
         ax.set(
             title=name, xticks=ends - 6, xticklabels=CLASSES, yticks=ends - 6, yticklabels=CLASSES
         )
-    figure.colorbar(picture, label="likeness")
+    figure.colorbar(picture, label="similarity")
     report.show("Up to twelve regions of each class, compared in pairs.", "Here γ is 0.25.")
 
 # %% [markdown]
@@ -236,9 +246,9 @@ if lab.ready(number_regions, eccentricity, standardise, rbf_kernel):
 
 # %% [markdown] tags=["model-answer"]
 # **Model answer.** Raw distances are ruled by area and grey level, whose differences are far above
-# 1, so nearly every pair has a likeness of zero. Once scaled, all four features count, and regions
-# of one class tend to form bright blocks (1 mark). From the left one it can only memorise: a new
-# defect resembles no training region, and gets a default answer (1 mark).
+# 1, so nearly every pair has a similarity of zero. Once scaled, all four features count, and
+# regions of one class tend to form bright blocks (1 mark). From the left one it can only memorise:
+# a new defect resembles no training region, and gets a default answer (1 mark).
 
 # %% [markdown]
 # ## Task 5: A fair score (3 marks)
@@ -248,6 +258,7 @@ if lab.ready(number_regions, eccentricity, standardise, rbf_kernel):
 
 
 # %% tags=["solution"]
+@lab.task
 def balanced_accuracy(truth: np.ndarray, decided: np.ndarray) -> float:
     """The mean recall, from two arrays of class numbers."""
     return float(np.mean([np.mean(decided[truth == kind] == kind) for kind in np.unique(truth)]))
@@ -304,12 +315,15 @@ if lab.ready(number_regions, eccentricity, standardise, rbf_kernel, balanced_acc
 # %% [markdown]
 # ## Challenge (7 marks)
 #
-# Can shape alone do as well as all four features? Note your prediction. Then write two more
-# features that do not depend on size or brightness, such as perimeter² over area, or the number of
-# holes. Choose your features and γ using the 54 training nuts only, and then test once.
+# Predict whether shape alone can do as well as all four features. Then write two more features that
+# do not depend on size or brightness, such as perimeter² over area, or the number of holes. Choose
+# your features and γ using the 54 training nuts only, and then test once.
 #
 # Finally, test on new nuts in photos with twice as many pixels each way
 # (`best_view(grow(rng, [kind]), seed, 480)`). Which set of features survives the new camera?
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

@@ -17,7 +17,9 @@
 # by gradient descent.
 #
 # **Prerequisites:** NumPy slices and broadcasting; the product of two matrices; what a derivative
-# is; the chapter "The cherry paper". This lab needs no TensorFlow.
+# is; the chapter [The cherry paper](../cherry/01_paper.ipynb). This lab needs no TensorFlow.
+#
+# **Read afterwards:** [From one convolution to a network](../cherry/02_layers.ipynb).
 #
 # **Time:** 80 minutes. **Data:** simulated cherries.
 
@@ -55,10 +57,12 @@ report.show(
 # The filter starts in a corner and moves `stride` pixels at a time, as long as it fits. Each place
 # gives one value, and each filter one output map. Such a layer is a *convolution*.
 #
-# Sketch a row of ten pixels with a filter of five and a stride of two. Then find the general rule.
+# Sketch a row of ten pixels with a filter of five and a stride of two. Then find the general rule
+# for an input of `maps` maps, each `side` × `side`, and a layer of `filters` filters.
 
 
 # %% tags=["solution"]
+@lab.task
 def layer_size(
     side: int, maps: int, filters: int, size: int, padding: int, stride: int
 ) -> tuple[int, int]:
@@ -104,6 +108,7 @@ if lab.ready(layer_size):
 
 
 # %% tags=["solution"]
+@lab.task
 def convolve(maps: np.ndarray, filters: np.ndarray) -> np.ndarray:
     """From maps (H, W, in) and filters (size, size, in, out) to new maps (H, W, out)."""
     (height, width, _), reach = maps.shape, len(filters) // 2
@@ -151,6 +156,7 @@ if lab.ready(convolve):
 
 
 # %% tags=["solution"]
+@lab.task
 def max_pool(maps: np.ndarray, block: int) -> np.ndarray:
     """From maps (H, W, count) to (H // block, W // block, count)."""
     rows, columns = maps.shape[0] // block, maps.shape[1] // block
@@ -181,6 +187,7 @@ if lab.ready(convolve, max_pool):
 
 
 # %% tags=["solution"]
+@lab.task
 def softmax(logits: np.ndarray) -> np.ndarray:
     """The scores (rows, classes) of logits (rows, classes), however large they are."""
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
@@ -218,11 +225,13 @@ if lab.ready(softmax):
 # $$\frac{\partial L}{\partial W_{fk}} = \frac{1}{n} \sum_i X_{if}\,(p_{ik} - t_{ik}),$$
 #
 # where $t_{ik}$ is 1 if cherry $i$ is of class $k$, and otherwise 0. Together these slopes are the
-# *gradient*. The check compares your answer with what really happens to the loss when each weight
-# is nudged.
+# *gradient*. In the code, $X$ is `rows`, $p$ is `scores`, and `truth` holds each cherry's class
+# number. The check compares your answer with what really happens to the loss when each weight is
+# nudged.
 
 
 # %% tags=["solution"]
+@lab.task
 def gradient(rows: np.ndarray, scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Slopes (features, classes), from rows (n, features), scores (n, classes), truth (n,)."""
     targets = np.eye(scores.shape[1])[truth]
@@ -262,7 +271,7 @@ def learn(features: np.ndarray, steps: int = 100) -> np.ndarray:
     return np.array(history)
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 if lab.ready(convolve, max_pool, softmax, gradient):
     every = np.concatenate([inputs, moved])
     tables = {"pixels": every.reshape(280, -1), "filters": np.array([*map(describe, every)])}
@@ -292,11 +301,14 @@ if lab.ready(convolve, max_pool, softmax, gradient):
 # ## Challenge (7 marks)
 #
 # Which part of `describe` matters most? Remove the ReLUs, pool by the mean, pool over smaller
-# blocks, or change the number of filters. Write down your prediction for at least two such changes,
-# and then try them one at a time.
+# blocks, or change the number of filters. Predict the effect of at least two such changes, and then
+# try them one at a time.
 #
 # The filters are random, so repeat each run with several draws of them. Is the difference that you
 # found larger than the difference between draws?
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

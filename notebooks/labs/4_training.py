@@ -16,8 +16,12 @@
 # **Aims:** split by fruit; augment photos; build a network in Keras; read a confusion matrix; join
 # the views of one fruit.
 #
-# **Prerequisites:** lab 3, or the chapter "From one convolution to a network"; NumPy's random
-# generators. This lab needs TensorFlow, but no graphics card.
+# **Prerequisites:** lab 3, or the chapter
+# [From one convolution to a network](../cherry/02_layers.ipynb); NumPy's random generators. This
+# lab needs TensorFlow, but no graphics card.
+#
+# **Read afterwards:** [Training, and what it depends on](../cherry/03_training.ipynb) and
+# [How good is the network?](../cherry/04_evaluation.ipynb).
 #
 # **Time:** 80 minutes. **Data:** simulated cherries.
 
@@ -53,13 +57,14 @@ report.show(
 # ## Task 1: Hold out whole cherries (3 marks)
 #
 # `fruit` gives the number of the cherry in each photo. Choose the given share of the *cherries* at
-# random, rounding to a whole number, and mark all their photos for testing. The cherries may have
-# any numbers, and unequally many photos.
+# random, rounding to the nearest whole number, and mark all their photos for testing. The cherries
+# may have any numbers, and unequally many photos.
 #
 # Draw from `rng`, so that the same seed gives the same split.
 
 
 # %% tags=["solution"]
+@lab.task
 def split_by_fruit(fruit: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """A boolean for each photo, which is True if it is for testing."""
     distinct = np.unique(fruit)
@@ -99,10 +104,12 @@ if lab.ready(split_by_fruit):
 #
 # A cherry lands under the camera at any angle, but the network does not know that. *Augmentation*
 # teaches it, by altering each training photo every time it is used. Turn the image by a random
-# number of quarter turns, and mirror it half of the time. How many different images can that give?
+# number of quarter turns, and mirror it half of the time. Draw both choices from `rng`. How many
+# different images can that give?
 
 
 # %% tags=["solution"]
+@lab.task
 def augment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A square image (side, side, 3), turned and perhaps mirrored at random."""
     turned = np.rot90(image, rng.integers(4))
@@ -115,7 +122,7 @@ lab.check(augment)
 # %%
 if lab.ready(augment):
     cracked = images[np.argmax([photo.defect.sum() for photo in photos[:6]])]
-    report.pictures([augment(cracked, rng) for _ in range(8)])
+    report.pictures([augment(cracked, rng).astype(np.uint8) for _ in range(8)])
     report.show("One photo, augmented eight times.", "Some draws may repeat.")
 
 # %% [markdown]
@@ -140,6 +147,7 @@ if lab.ready(augment):
 
 
 # %% tags=["solution"]
+@lab.task
 def build_network(side: int, classes: int) -> keras.Model:
     """An untrained network from images (side, side, 3) to a score for each class."""
     layers = [keras.Input((side, side, 3))]
@@ -209,10 +217,12 @@ if lab.ready(split_by_fruit, augment, build_network):
 # ## Task 4: The confusion matrix (3 marks)
 #
 # One score hides which mistakes are made. In a *confusion matrix*, the entry in row `i` and column
-# `j` counts the photos of true class `i` that were called `j`. Write it with NumPy alone.
+# `j` counts the photos of true class `i` that were called `j`. `classes` is the number of classes,
+# some of which may never occur. Write it with NumPy alone.
 
 
 # %% tags=["solution"]
+@lab.task
 def confusion(truth: np.ndarray, decided: np.ndarray, classes: int) -> np.ndarray:
     """Integer counts (classes, classes), from two arrays of class numbers."""
     counts = np.zeros((classes, classes), int)
@@ -258,6 +268,7 @@ if lab.ready(split_by_fruit, augment, build_network, confusion):
 
 
 # %% tags=["solution"]
+@lab.task
 def least_sound(scores: np.ndarray, sound: int) -> int:
     """One cherry's class, from its scores (views, classes). `sound` is that class's number."""
     return int(scores[scores[:, sound].argmin()].argmax())
@@ -266,7 +277,7 @@ def least_sound(scores: np.ndarray, sound: int) -> int:
 # %%
 lab.check(least_sound)
 
-# %%
+# %% tags=["goal"]
 if lab.ready(split_by_fruit, augment, build_network, confusion, least_sound):
     views, true = runs["augmented"][0][test].reshape(-1, 6, 4), kinds[fruit[test][::6]]
     rules = {
@@ -290,13 +301,17 @@ if lab.ready(split_by_fruit, augment, build_network, confusion, least_sound):
 # ## Challenge (7 marks)
 #
 # Selling a damaged cherry costs ten times as much as throwing out a sound one. Design a rule that
-# makes the total cost low, for example with a cut on the lowest score for "sound". Write down first
-# how you expect it to fare.
+# makes the total cost low, for example with a cut on the lowest score for "sound". Predict how it
+# will fare against the two rules above.
 #
 # You may not choose the cut on the test cherries, and the network is too sure of its training
-# cherries. So grow a third batch for the purpose. Report the test cost of your rule, of the two
-# rules above, and of throwing out everything. How would your cut change if only one cherry in
-# twenty were damaged?
+# cherries. So grow a third batch for the purpose, as the first cell does, and make a copy of
+# `train` that also returns its network. Report the test cost of your rule, of the two rules above,
+# and of throwing out everything. How would your cut change if only one cherry in twenty were
+# damaged?
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

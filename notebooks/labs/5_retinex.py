@@ -16,8 +16,11 @@
 #
 # **Aims:** build a Gaussian blur; cancel slowly changing light; turn "looks better" into a number.
 #
-# **Prerequisites:** NumPy broadcasting; logarithms; variance; the chapter "The blueberry paper".
-# This lab needs no TensorFlow.
+# **Prerequisites:** NumPy broadcasting; logarithms; variance; the chapter
+# [The blueberry paper](../blueberry/01_paper.ipynb). This lab needs no TensorFlow.
+#
+# **Read afterwards:** [Retinex: taking out the light](../blueberry/02_retinex.ipynb) and
+# [Tuning the gain: I-MSRCR](../blueberry/03_gain.ipynb).
 #
 # **Time:** 75 minutes. **Data:** simulated blueberry bushes.
 
@@ -52,9 +55,13 @@ report.show("Three of your eighteen bushes.", "The same three maturities grow un
 # the pixel $x$ places away the weight $e^{-x^2 / 2\sigma^2}$, and scale the weights to add up to 1.
 # A Gaussian blur can be done down the columns and then along the rows. Use `ndimage.convolve1d` for
 # each pass, but no ready-made blur.
+#
+# Beyond its borders, mirror the image. SciPy's mode `"reflect"` repeats the edge pixel and
+# `"mirror"` does not; either is right.
 
 
 # %% tags=["solution"]
+@lab.task
 def surround(image: np.ndarray, sigma: int) -> np.ndarray:
     """Each channel of an image (H, W, 3) blurred by itself, as floats. Borders are mirrored."""
     weights = np.exp(-(np.arange(-4 * sigma, 4 * sigma + 1) ** 2) / (2 * sigma**2))
@@ -83,6 +90,7 @@ if lab.ready(surround):
 
 
 # %% tags=["solution"]
+@lab.task
 def retinex(image: np.ndarray, surrounds: list[np.ndarray]) -> np.ndarray:
     """The Retinex (H, W, 3) of a uint8 image, given a list of its surrounds."""
     return np.mean([np.log((image + 1.0) / (blur + 1)) for blur in surrounds], axis=0)
@@ -120,7 +128,8 @@ if lab.ready(surround, retinex):
 #
 # Retinex treats each channel alone, so a green bush turns grey. *Colour restoration* multiplies
 # channel $c$ by a factor that grows with its share $s_c$ of the original pixel. The paper's change,
-# as we read it, is to give each channel a proportion $p_c$ as well:
+# as we read it, is to give each channel a proportion $p_c$ as well. Return the factors $C_c$, where
+# $j$ runs over a pixel's three channels:
 #
 # $$s_c = \frac{I_c + 1}{\sum_j (I_j + 1)}$$
 #
@@ -130,6 +139,7 @@ if lab.ready(surround, retinex):
 
 
 # %% tags=["solution"]
+@lab.task
 def restoration(image: np.ndarray, proportions: np.ndarray) -> np.ndarray:
     """The factors (H, W, 3) for a uint8 image, given three proportions that add up to 1."""
     shares = (image + 1.0) / (image + 1.0).sum(axis=2, keepdims=True)
@@ -166,6 +176,7 @@ if lab.ready(restoration):
 
 
 # %% tags=["solution"]
+@lab.task
 def to_levels(values: np.ndarray, gain: float, offset: float) -> np.ndarray:
     """Floats as uint8 grey levels, in the same shape."""
     return np.clip(offset + gain * values, 0, 255).round().astype(np.uint8)
@@ -175,7 +186,7 @@ def to_levels(values: np.ndarray, gain: float, offset: float) -> np.ndarray:
 lab.check(to_levels)
 
 
-# %%
+# %% tags=["goal"]
 def enhance(n: int, proportions: np.ndarray = EQUAL, gain: float = 80) -> np.ndarray:
     """The whole of MSRCR, for scene number `n`."""
     image = scenes[n].image
@@ -212,6 +223,7 @@ if lab.ready(surround, retinex, restoration, to_levels):
 
 
 # %% tags=["solution"]
+@lab.task
 def separation(colours: np.ndarray, kinds: np.ndarray) -> float:
     """The separation of colours (berries, channels), given each berry's class number."""
     centred = colours - colours.mean(axis=0)
@@ -281,8 +293,12 @@ if lab.ready(surround, retinex, restoration, to_levels, separation):
 # Find the proportions, gain and scales that separate your berries best. Choose them on these
 # eighteen bushes, and judge them on eighteen new ones.
 #
-# Include a cheap rival: divide each channel by its mean over the photo. Then look at the images
-# that your best settings give. Does a higher separation always mean a more useful photo?
+# Include a cheap rival: divide each channel by its mean over the photo. Predict which of the two
+# will win on the new bushes. Then look at the images that your best settings give. Does a higher
+# separation always mean a more useful photo?
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

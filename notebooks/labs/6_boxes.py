@@ -16,8 +16,11 @@
 # **Aims:** convert and compare boxes; suppress duplicates; match boxes to the truth; compute
 # average precision, and know what it hides.
 #
-# **Prerequisites:** NumPy sorting and broadcasting; the chapter "The blueberry paper". This lab
-# needs no TensorFlow.
+# **Prerequisites:** NumPy sorting and broadcasting; the chapter
+# [The blueberry paper](../blueberry/01_paper.ipynb). This lab needs no TensorFlow.
+#
+# **Read afterwards:** [The parts of a detector](../blueberry/05_parts.ipynb) and
+# [Which change matters?](../blueberry/07_ablation.ipynb).
 #
 # **Time:** 85 minutes. **Data:** simulated blueberry bushes. A stand-in for a detector makes the
 # boxes, by disturbing the true ones.
@@ -71,6 +74,7 @@ report.show("Three of your 24 bushes, with their true boxes.", "This lab ignores
 
 
 # %% tags=["solution"]
+@lab.task
 def corners(labels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Boxes (n, 4) in pixels, from YOLO labels (n, 4) and the photo's (height, width)."""
     centres, halves = labels[:, :2], labels[:, 2:] / 2
@@ -100,6 +104,7 @@ if lab.ready(corners):
 
 
 # %% tags=["solution"]
+@lab.task
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The IoU (n, m) of each box in `a` (n, 4) with each box in `b` (m, 4)."""
     low, high = np.maximum(a[:, None, :2], b[:, :2]), np.minimum(a[:, None, 2:], b[:, 2:])
@@ -141,10 +146,12 @@ if lab.ready(iou):
 #
 # *Non-maximum suppression* goes through the boxes from the highest score to the lowest. It keeps a
 # box unless its overlap with one that is already kept exceeds a limit. You are given the table of
-# overlaps between all the boxes.
+# overlaps between all the boxes. Return the row numbers of those that you keep, in the order that
+# you kept them.
 
 
 # %% tags=["solution"]
+@lab.task
 def suppress(overlaps: np.ndarray, scores: np.ndarray, limit: float) -> list[int]:
     """The rows to keep, surest first, from overlaps (n, n) and scores (n,)."""
     kept = []
@@ -187,11 +194,12 @@ if lab.ready(corners, iou, suppress):
 #
 # Now compare the kept boxes with the truth. Each row of `overlaps` is a box, surest first, and each
 # column is a true berry. In turn, each box looks among the berries not yet taken for the one that
-# it overlaps most. If that overlap is at least `least`, the box is a *hit* and takes the berry.
-# Otherwise it is a *false alarm*.
+# it overlaps most. If that overlap reaches the threshold `least`, the box is a *hit* and takes the
+# berry. Otherwise it is a *false alarm*.
 
 
 # %% tags=["solution"]
+@lab.task
 def match(overlaps: np.ndarray, least: float) -> np.ndarray:
     """A boolean for each row of overlaps (boxes, berries), which is True for a hit."""
     hits, taken = np.zeros(len(overlaps), bool), np.zeros(overlaps.shape[1], bool)
@@ -205,7 +213,7 @@ def match(overlaps: np.ndarray, least: float) -> np.ndarray:
 # %%
 lab.check(match)
 
-# %%
+# %% tags=["goal"]
 if lab.ready(corners, iou, suppress, match):
     boxes = detect(0)[0]
     judged = {least: match(iou(boxes, truths[0]), least) for least in (0.5, 0.75)}
@@ -234,10 +242,11 @@ if lab.ready(corners, iou, suppress, match):
 #
 # Replace each precision by the highest one at that place or later in the list. The *average
 # precision* (AP) is the area under that curve of precision against recall. Recall rises only at a
-# hit, so the area is a sum of equally wide strips.
+# hit, so the area is a sum of equally wide strips. With no boxes, it is 0.
 
 
 # %% tags=["solution"]
+@lab.task
 def average_precision(hits: np.ndarray, berries: int) -> float:
     """The AP of boolean hits (boxes,), surest first, when there are `berries` true boxes."""
     precision = hits.cumsum() / np.arange(1, len(hits) + 1)
@@ -293,9 +302,12 @@ if lab.ready(corners, iou, suppress, match, average_precision):
 # its squared width, and likewise for their heights. Cube each of these three, and subtract them
 # from the cube of the IoU.
 #
-# Write it, and pass its table to `suppress`. Does it beat plain IoU? Give each measure its best
-# limit on twelve bushes, and compare them on the other twelve. Say how sure you are, and what a
-# stand-in detector cannot tell you.
+# Write it, and pass its table to `suppress`. Predict whether it will beat plain IoU. Give each
+# measure its best limit on twelve bushes, and compare them on the other twelve. Say how sure you
+# are, and what a stand-in detector cannot tell you.
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

@@ -16,8 +16,11 @@
 # **Aims:** read a cube's layout; correct it with white and dark references; compute principal
 # components; measure which one shows the bruise.
 #
-# **Prerequisites:** NumPy axes and broadcasting; covariance and eigenvectors; the chapter "The pear
-# paper and its cubes". This lab needs no TensorFlow.
+# **Prerequisites:** NumPy axes and broadcasting; covariance and eigenvectors; the chapter
+# [The pear paper and its cubes](../pear/01_cubes.ipynb). This lab needs no TensorFlow.
+#
+# **Read afterwards:** [Black and white correction](../pear/02_correction.ipynb) and
+# [Principal components](../pear/03_components.ipynb).
 #
 # **Time:** 75 minutes. **Data:** two simulated trays of pears.
 
@@ -52,10 +55,12 @@ report.show("Your first tray, and the simulator's truth.", "Every pear was squee
 # `samples` pixels. The file is *band interleaved by line*: it holds all the samples of the first
 # line's first band, then those of its second band, and so on. The next line follows.
 #
-# Turn that stream into a cube. Write every task with NumPy alone.
+# Turn that stream into a cube. The number of lines follows from its length. Write every task with
+# NumPy alone.
 
 
 # %% tags=["solution"]
+@lab.task
 def unpack(stream: np.ndarray, samples: int, bands: int) -> np.ndarray:
     """A cube (lines, samples, bands), from a flat array that is band interleaved by line."""
     return stream.reshape(-1, bands, samples).transpose(0, 2, 1)
@@ -97,11 +102,13 @@ if lab.ready(unpack):
 #
 # $$\text{reflectance} = \frac{\text{count} - \text{dark}}{\text{white} - \text{dark}}$$
 #
-# Each reference has several lines; average them first. A count of 4095 is the most that the sensor
-# can report, so its true value is unknown: return `np.nan` there. Do not clip anything else.
+# Each reference has several lines, not always as many as the scan; average them first. A count of
+# 4095 is the most that the sensor can report, so its true value is unknown: return `np.nan` there.
+# Do not clip anything else.
 
 
 # %% tags=["solution"]
+@lab.task
 def reflectance(raw: np.ndarray, white: np.ndarray, dark: np.ndarray) -> np.ndarray:
     """Floats in the shape of `raw`. All three are cubes of uint16 (lines, samples, bands)."""
     top, floor = white.mean(axis=0), dark.mean(axis=0)
@@ -154,6 +161,7 @@ if lab.ready(unpack, reflectance):
 
 
 # %% tags=["solution"]
+@lab.task
 def principal_axes(pixels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Unit loadings (count, bands) and their shares (count,), from pixels (n, bands)."""
     variances, vectors = np.linalg.eigh(np.cov(pixels, rowvar=False))
@@ -197,6 +205,7 @@ if lab.ready(unpack, reflectance, principal_axes):
 
 
 # %% tags=["solution"]
+@lab.task
 def score_images(cube: np.ndarray, mean: np.ndarray, loadings: np.ndarray) -> np.ndarray:
     """Scores (lines, samples, count), from a cube, a mean (bands,) and loadings (count, bands)."""
     return (cube - mean) @ loadings.T
@@ -205,7 +214,7 @@ def score_images(cube: np.ndarray, mean: np.ndarray, loadings: np.ndarray) -> np
 # %%
 lab.check(score_images)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 NAMES = [f"PC{n}" for n in range(1, 9)]
 if lab.ready(unpack, reflectance, principal_axes, score_images):
     scores = score_images(cube, mean, loadings)
@@ -237,6 +246,7 @@ if lab.ready(unpack, reflectance, principal_axes, score_images):
 
 
 # %% tags=["solution"]
+@lab.task
 def contrast(image: np.ndarray, bruise: np.ndarray, skin: np.ndarray) -> float:
     """The contrast in an image (H, W) between two boolean masks."""
     hurt, sound = image[bruise], image[skin]
@@ -306,7 +316,11 @@ if lab.ready(unpack, reflectance, principal_axes, score_images, contrast):
 # ratio cancel the shading?
 #
 # Judge your choice on trays that you have not used (`scan(2, "24 h", seed)`), against the best
-# component. Does it still work at `"48 h"`, and what does it show on `"sound"` pears?
+# component. Predict which of the two will win. Does your formula still work at `"48 h"`, and what
+# does it show on `"sound"` pears?
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

@@ -17,8 +17,12 @@
 # **Aims:** classify by nearest neighbours; cross-validate by fruit; put an interval on a score; run
 # a control that must fail.
 #
-# **Prerequisites:** lab 7, or the chapter "Black and white correction"; passing a function as an
-# argument; percentiles. This lab needs no TensorFlow.
+# **Prerequisites:** lab 7, or the chapter
+# [Black and white correction](../pear/02_correction.ipynb); passing a function as an argument;
+# percentiles. This lab needs no TensorFlow.
+#
+# **Read afterwards:** [What the paper's design gives away](../pear/05_leaks.ipynb) and
+# [A better way to find bruises](../pear/06_better_way.ipynb).
 #
 # **Time:** 85 minutes. **Data:** 60 simulated pears in ten trays, each scanned on three days. Their
 # bruises are four times as strong as in the chapters, where they barely show in a mean spectrum.
@@ -28,7 +32,6 @@ seed = 0  # your own number, of up to nine digits
 
 # %%
 from collections.abc import Callable
-from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -51,9 +54,8 @@ def scan_lot(contrast: float = 4, drift: float = 0) -> list[tuple[np.ndarray, np
         for tray in range(10):
             made = scan(tray, stage, seed, contrast, drift, cell=(36, 28))
             cube = reflectance(made.raw, made.white, made.dark)[..., ::4]
-            lot.append(
-                (np.nan_to_num(cube, nan=1), made.pears)
-            )  # a saturated glint counts as white
+            cube = np.nan_to_num(cube, nan=1)  # a saturated glint counts as white
+            lot.append((cube, made.pears))
     return lot
 
 
@@ -71,6 +73,7 @@ report.show("Two of your pears on the three days.", "They were squeezed after th
 
 
 # %% tags=["solution"]
+@lab.task
 def mean_spectra(cube: np.ndarray, pears: np.ndarray) -> np.ndarray:
     """A row for each pear, (pears, bands), from a cube (H, W, bands) and its numbers (H, W)."""
     return np.array([cube[pears == n].mean(axis=0) for n in range(1, pears.max() + 1)])
@@ -107,10 +110,11 @@ if lab.ready(mean_spectra):
 # ## Task 2: Nearest neighbours (3 marks)
 #
 # To classify a new row, find the `k` known rows at the least Euclidean distance from it, and let
-# their labels vote. A tie goes to the lowest class number.
+# their labels vote. A tied vote goes to the lowest class number.
 
 
 # %% tags=["solution"]
+@lab.task
 def nearest(known: np.ndarray, labels: np.ndarray, new: np.ndarray, k: int) -> np.ndarray:
     """A class for each `new` row (m, bands), from `known` rows (n, bands) and labels (n,)."""
     distances = np.linalg.norm(new[:, None] - known, axis=2)
@@ -140,11 +144,12 @@ if lab.ready(mean_spectra, nearest):
 # Eighteen pears make a small test. *Cross-validation* tests on all 60, one part, or *fold*, at a
 # time. Rows that must stay together form a *group*.
 #
-# Shuffle the distinct groups with `rng`, and deal them to the folds in turn, like cards. Each row
-# goes where its group goes. Groups may have any numbers, and their rows may lie anywhere.
+# Shuffle the distinct groups with `rng`, and deal them to the `count` folds in turn, like cards.
+# Each row goes where its group goes. Groups may have any numbers, and their rows may lie anywhere.
 
 
 # %% tags=["solution"]
+@lab.task
 def deal_folds(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, from 0 to `count` − 1, given each row's group."""
     distinct, place = np.unique(groups, return_inverse=True)
@@ -185,11 +190,13 @@ if lab.ready(deal_folds):
 # %% [markdown]
 # ## Task 4: Cross-validate (3 marks)
 #
-# For each fold, call `classify(known, labels, new)`, with that fold's rows as the new ones and all
-# the others as known. Put each decision in the place of the row that it is about.
+# `folds` holds each row's fold. For each fold, call `classify(known, labels, new)`, with that
+# fold's rows as `new`, and all the other rows and their labels as the first two. It returns a
+# decision for each new row. Put each decision in the place of the row that it is about.
 
 
 # %% tags=["solution"]
+@lab.task
 def cross_validate(
     rows: np.ndarray, labels: np.ndarray, folds: np.ndarray, classify: Callable
 ) -> np.ndarray:
@@ -210,13 +217,17 @@ lab.check(cross_validate)
 
 
 # %%
+def one_neighbour(known: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return nearest(np.asarray(known), np.asarray(labels), np.asarray(new), 1)
+
+
 def linear(known: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
     return LinearDiscriminantAnalysis("lsqr", shrinkage=1e-4).fit(known, labels).predict(new)
 
 
 if lab.ready(mean_spectra, nearest, deal_folds, cross_validate):
     X2 = np.vstack([X, *(mean_spectra(cube[:, ::-1], pears[:, ::-1]) for cube, pears in lot)])
-    models = {"one neighbour": partial(nearest, k=1), "linear": linear}
+    models = {"one neighbour": one_neighbour, "linear": linear}
     right = {
         model: {
             name: cross_validate(X2, y2, dealt, classify) == y2 for name, dealt in folds.items()
@@ -251,12 +262,14 @@ if lab.ready(mean_spectra, nearest, deal_folds, cross_validate):
 # %% [markdown]
 # ## Task 5: An interval (3 marks)
 #
-# Another 60 pears would give another score. The *bootstrap* imitates that. Draw as many pears as
-# you have, with replacement, and compute the accuracy over all the rows of the drawn pears. A pear
-# that is drawn twice counts twice. The middle 95% of many such draws is an interval for the score.
+# Another 60 pears would give another score. The *bootstrap* imitates that. With `rng`, draw as many
+# pears as you have, with replacement, and compute the accuracy over all the rows of the drawn
+# pears. A pear that is drawn twice counts twice. The middle 95% of many such draws is an interval
+# for the score. Return the accuracy of every draw; the next cell takes the interval.
 
 
 # %% tags=["solution"]
+@lab.task
 def resample(
     right: np.ndarray, pears: np.ndarray, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -270,7 +283,7 @@ def resample(
 # %%
 lab.check(resample)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 if lab.ready(mean_spectra, nearest, deal_folds, cross_validate, resample):
     honest = right["linear"]["a whole tray"]
     for name, units, style in [("pears", pear2, "-"), ("rows", np.arange(360), "--")]:
@@ -332,8 +345,11 @@ if lab.ready(mean_spectra, deal_folds, cross_validate, resample):
 # own mean.
 #
 # A cure must pass two tests: the unbruised pears under the drifting lamp fall to chance, and
-# bruised pears under that lamp (`scan_lot(drift=0.03)`) stay above it. Give intervals for both. If
-# your cure fails, find out why.
+# bruised pears under that lamp (`scan_lot(drift=0.03)`) stay above it. Predict whether yours will
+# pass each, and give intervals for both. If your cure fails, find out why.
+
+# %% [markdown]
+# *Your prediction, and your reason for it:*
 
 # %%
 # Your experiment goes here.

@@ -1,7 +1,8 @@
 """``fruitlib labs``: derive the students' copies, prove both copies, and pack the hand-outs.
 
 In a lab's script, a cell tagged ``solution`` holds a task's function, whose body the student
-writes. A cell tagged ``model-answer`` is for the teacher alone.
+writes. A cell tagged ``model-answer`` is for the teacher alone. The figure of the cell tagged
+``goal`` shows the student what to aim for.
 """
 
 import ast
@@ -13,6 +14,7 @@ from typing import Any
 
 import jupytext
 import nbformat
+import yaml
 from nbformat import NotebookNode
 
 from fruitbook.commands.pages import Page, execute_all
@@ -23,12 +25,23 @@ from fruitlib.outputs import Output, claim_folder
 
 BLANK = "    raise NotImplementedError  # replace this line with your code"
 INSTRUCTIONS = """\
+**To install.** With Python 3.11 to 3.13, run `pip install --constraint requirements.txt ".[lab]"`
+in a copy of the book's repository. Then run `jupyter lab` in the folder of this notebook.
+There are other ways in [Building the book](../building.md).
+
 **How to work.** Set `seed` to the number that your teacher gives you, so that your specimens are
 your own. Run the cells in order. In each task, write the function's body, run its cell, and run the
-check below it. A check that fails gives a hint, and a picture waits until its tasks pass. Answer
-the questions from your own results. At the end, restart the kernel and run every cell.
+check below it. Keep the line `@lab.task`, which hands your answer to the later cells as an array
+even if you return a list. A check that fails gives a hint, and a picture waits until its tasks
+pass. Answer the questions from your own results. At the end, restart the kernel and run every cell.
 
-**Marks:** 3 for each of five tasks, 2 for each of four questions, and 7 for the challenge."""
+**Marks:** 3 for each of five tasks, 2 for each of four questions, and 7 for the challenge. Of those
+7, 1 is for a prediction with its reason, even if it proves wrong; 2 for working code; 2 for a fair
+comparison; and 2 for a conclusion that says what the evidence shows, and how the prediction fared.\
+"""
+GOAL = "**What to aim for.** Your functions will draw a figure like this, from your own specimens."
+PAGE_LINK = re.compile(r"\[([^\]]+)\]\(\.\./([\w/-]+)\.(?:ipynb|md)\)")
+SOURCE_TAGS = ("solution", "model-answer", "goal")
 # Anything shorter, such as `else:` or "the mean of the", turns up by chance.
 TELLING_CHARACTERS, TELLING_WORDS = 14, 8
 
@@ -38,8 +51,19 @@ def scripts() -> list[Path]:
     return sorted(NOTEBOOKS.glob("labs/[0-9]*.py"))
 
 
-def student_copy(script: Path) -> NotebookNode:
-    """A lab, unexecuted, with empty functions and without its model answers."""
+def solve(stage: Path) -> dict[Path, NotebookNode]:
+    """Each lab's executed solution, by its script. Only those that have changed are run."""
+    pages = [Page(script, script.stem, {}) for script in scripts()]
+    stage.mkdir(parents=True, exist_ok=True)
+    execute_all(pages, stage)
+    return {page.script: nbformat.read(page.executed(stage), 4) for page in pages}
+
+
+def student_copy(script: Path, solution: NotebookNode | None = None) -> NotebookNode:
+    """A lab, unexecuted, with empty functions and without its model answers.
+
+    Given the executed `solution`, it opens with the figure to aim for.
+    """
     notebook = jupytext.read(script)
     for cell in notebook.cells:
         if _tagged(cell, "solution"):
@@ -47,7 +71,24 @@ def student_copy(script: Path) -> NotebookNode:
         elif _tagged(cell, "model-answer"):
             cell.source = "*Your answer:*" if cell.cell_type == "markdown" else "# Your code."
     notebook.cells.insert(1, nbformat.v4.new_markdown_cell(INSTRUCTIONS))
+    if solution and (figure := _goal(solution)):
+        notebook.cells.insert(1, nbformat.v4.new_markdown_cell(f"{GOAL}\n\n{figure}"))
     return _tidy(notebook)
+
+
+def hand_out(notebook: NotebookNode, address: str) -> NotebookNode:
+    """Fit a lab's links for use outside the book: to its web `address`, or else as plain words."""
+
+    def outside(link: re.Match) -> str:
+        title, page = link[1], f"{link[2]}.html"
+        if address:
+            return f"[{title}]({address.rstrip('/')}/{page})"
+        return f"“{title}” (`{page}` in the book)"
+
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = PAGE_LINK.sub(outside, cell.source)
+    return notebook
 
 
 def leaks(script: Path, copy: NotebookNode) -> list[str]:
@@ -97,6 +138,8 @@ def faults(script: Path, solution: NotebookNode, student: NotebookNode) -> list[
             found.append(f"the student's copy should fail {check['task']} with a hint")
     if _reported(solution, "waiting"):
         found.append("the solution skips a cell")
+    if not _goal(solution):
+        found.append("no cell tagged goal draws a figure")
     if summaries[0]["tensorflow"] and "no TensorFlow" in " ".join(solution.cells[0].source.split()):
         found.append("it promises to need no TensorFlow, but imports it")
     return found
@@ -108,23 +151,26 @@ def build(out: Path) -> Path:
         output = Output(out / "labs", ["student.zip", "teacher.zip"])
         output.check()
         stage = work / "labs"
-        solutions = [Page(script, script.stem, {}) for script in scripts()]
-        # What is executed is the very file that is handed out.
-        students = [
-            Page(stage / "student" / f"{page.name}.ipynb", page.name, {}) for page in solutions
-        ]
-        for solution, student in zip(solutions, students, strict=True):
-            with replacing(student.script) as draft:
-                nbformat.write(student_copy(solution.script), draft)
+        config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
+        address = config["html"].get("baseurl", "")
         print("Running the labs that have changed", flush=True)
-        execute_all(solutions + students, stage)
+        solutions = solve(stage)
+        # What is executed is the very file that is handed out.
+        students = {
+            script: Page(stage / "student" / f"{script.stem}.ipynb", script.stem, {})
+            for script in solutions
+        }
+        for script, student in students.items():
+            with replacing(student.script) as draft:
+                nbformat.write(hand_out(student_copy(script, solutions[script]), address), draft)
+        execute_all(list(students.values()), stage)
 
         problems, blank, solved = [], {}, {}
-        for solution, student in zip(solutions, students, strict=True):
-            ran, tried = (nbformat.read(page.executed(stage), 4) for page in (solution, student))
-            problems += [f"{solution.name}: {f}" for f in faults(solution.script, ran, tried)]
+        for script, student in students.items():
+            ran, tried = solutions[script], nbformat.read(student.executed(stage), 4)
+            problems += [f"{script.stem}: {fault}" for fault in faults(script, ran, tried)]
             blank[student.script.name] = student.script.read_text(encoding="utf-8")
-            solved[f"{solution.name}_solution.ipynb"] = nbformat.writes(_tidy(ran))
+            solved[f"{script.stem}_solution.ipynb"] = nbformat.writes(hand_out(_tidy(ran), address))
         if problems:
             raise BuildError("\n".join(problems))
         print(
@@ -143,6 +189,23 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
 
 
+def _goal(solution: NotebookNode) -> str:
+    """The figure and caption of the cell tagged `goal`, as Markdown; empty if it drew none.
+
+    The image is a data URI, which the book and JupyterLab both show without a file beside it.
+    """
+    parts = []
+    for cell in solution.cells:
+        for output in cell.outputs if _tagged(cell, "goal") else ():
+            data = output.get("data", {})
+            if "image/png" in data:
+                alt = output.metadata["image/png"]["alt"]
+                parts.append(f"![{alt}](data:image/png;base64,{_squeezed(data['image/png'])})")
+            elif parts and "text/html" in data:
+                parts.append(data["text/html"])
+    return "\n\n".join(parts)
+
+
 def _cut(source: str, script: Path) -> tuple[str, str]:
     """A task's cell, cut after its function's docstring."""
     first, lines = next(iter(ast.parse(source).body), None), source.splitlines()
@@ -157,7 +220,7 @@ def _tidy(notebook: NotebookNode) -> NotebookNode:
     language = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": language}
     for number, cell in enumerate(notebook.cells):
-        tags = [t for t in cell.metadata.get("tags", []) if t not in ("solution", "model-answer")]
+        tags = [t for t in cell.metadata.get("tags", []) if t not in SOURCE_TAGS]
         cell.id, cell.metadata = f"cell-{number}", {"tags": tags}
     return notebook
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from fruitbook.labs.checking import Slips, expect
+from fruitbook.labs.checking import Slips, booleans, expect, floats, integers, returns
 
 
+@returns(floats)
 def corners(f: Callable, rng: Generator) -> None:
     """A corner lies half a side from the centre. Multiply each x by the photo's width, and each y
     by its height."""
@@ -25,6 +26,7 @@ def corners(f: Callable, rng: Generator) -> None:
     expect(f(np.empty((0, 4)), (3, 5)), np.empty((0, 4)), "a photo with no berries")
 
 
+@returns(floats)
 def iou(f: Callable, rng: Generator) -> None:
     """The shared box runs from the larger of the two low corners to the smaller of the two high
     ones. Two loops will do; `a[:, None]` against `b` does without them."""
@@ -42,15 +44,11 @@ def iou(f: Callable, rng: Generator) -> None:
         mask[y0:y1, x0:x1] = True
     counted = np.array([[(a & b).sum() / (a | b).sum() for b in masks[3:]] for a in masks[:3]])
     slips = {"Rows belong to `a`, and columns to `b`.": counted.T}
-    expect(
-        f(boxes[:3] + 0.0, boxes[3:] + 0.0),
-        counted,
-        "random boxes, by counting pixels",
-        slips,
-        1e-5,
-    )
+    case = "random boxes, by counting pixels"
+    expect(f(boxes[:3] + 0.0, boxes[3:] + 0.0), counted, case, slips)
 
 
+@returns(integers)
 def suppress(f: Callable, rng: Generator) -> None:
     """Go through the boxes from the surest down, with a list of those kept so far. Compare each box
     with that list only."""
@@ -58,6 +56,7 @@ def suppress(f: Callable, rng: Generator) -> None:
     scores = np.array([0.7, 0.8, 0.9])
     slips = {
         "`argsort` puts the lowest first. Begin with the surest, and keep that order.": [0, 2],
+        "Return the numbers of the rows to keep, not a mask.": [1, 0, 1],
         "A box that was dropped cannot drop another.": [2],
     }
     case = f"overlaps {chain.tolist()}, scores {scores.tolist()} and limit 0.5"
@@ -71,6 +70,7 @@ def suppress(f: Callable, rng: Generator) -> None:
     expect(f(np.empty((0, 0)), np.empty(0), 0.5), [], "no boxes")
 
 
+@returns(booleans)
 def match(f: Callable, rng: Generator) -> None:
     """Keep a boolean array of the berries that are taken. For each row, look for the best overlap
     among the others."""
@@ -90,6 +90,7 @@ def match(f: Callable, rng: Generator) -> None:
     expect(f(np.array([[0.6]]), 0.75), [False], "an overlap of 0.6 and least 0.75")
 
 
+@returns(floats)
 def average_precision(f: Callable, rng: Generator) -> None:
     """`cumsum` counts the hits so far. `np.maximum.accumulate` on a reversed array gives the best
     value still to come. Each hit adds the same step of recall."""

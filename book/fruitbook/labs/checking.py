@@ -1,15 +1,17 @@
 """Trying a student's function, and turning whatever goes wrong into a hint.
 
 A check takes the function and a random generator, and raises Mistake. Its docstring is the hint
-for a student who has not begun, or whose mistake it does not recognise.
+for a student who has not begun, or whose mistake it does not recognise. It names a reader with
+`returns`, and so sees each answer in one form, whatever container and type the student chose.
 """
 
 import inspect
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence, ValuesView
 from copy import deepcopy
+from functools import wraps
 from html import escape
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
@@ -18,24 +20,99 @@ import numpy as np
 from IPython.display import display
 
 MARKS = 3  # for each task
+TOLERANCE = 1e-4  # allows for float32, and for an epsilon that guards a division
+UNREADABLE = "The answer is not of the form that the docstring describes."
 Slips = dict[str, Any]  # from a cause to the wrong answer that it gives
+Reader = Callable[[Any], Any]  # from an answer to its usual form; may raise Mistake
+State = Literal["passed", "unwritten", "wrong", "stopped"]
 
 
 class Mistake(Exception):
     """What a check saw, and the likely cause if it knows one."""
 
-    def __init__(self, seen: str, cause: str = "") -> None:
+    def __init__(self, seen: str, cause: str = "", state: State = "wrong") -> None:
         super().__init__(seen)
-        self.seen, self.cause = seen, cause
+        self.seen, self.cause, self.state = seen, cause, state
+
+
+class Check(NamedTuple):
+    """A task's check, and the reader of its answers."""
+
+    run: Callable
+    read: Reader
 
 
 class Outcome(NamedTuple):
     """How a task fared."""
 
     task: str
-    state: Literal["passed", "unwritten", "wrong", "stopped"]
+    state: State
     seen: str = ""
     hint: str = ""
+
+
+def returns(read: Reader) -> Callable[[Callable], Check]:
+    """Make a function the check of a task, whose answers go through `read`."""
+    return lambda run: Check(run, read)
+
+
+def numbers(answer: Any) -> Any:
+    """An answer as a NumPy array or scalar, of the type that it has."""
+    seen = f"The answer, of type {type(answer).__name__}, is not made of numbers."
+    if np.ma.is_masked(answer):
+        answer = answer.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(_unrolled(answer))
+    except ValueError:
+        cause = "Return one array, or one number, and nothing beside it."
+        raise Mistake("The answer's parts differ in shape.", cause) from None
+    if array.dtype == object:  # as from pandas, or of fractions
+        try:
+            array = array.astype(float)
+        except (TypeError, ValueError):
+            raise Mistake(seen, "Return a number, an array or a list.") from None
+    array = np.real_if_close(array)  # `np.linalg.eig` may answer in complex numbers
+    require(array.dtype.kind in "biuf", seen)
+    return array[()]
+
+
+def floats(answer: Any) -> Any:
+    """An answer as floats."""
+    return numbers(answer).astype(float, copy=False)
+
+
+def integers(answer: Any) -> Any:
+    """An answer as integers, if it is whole numbers."""
+    return _cast(numbers(answer), int)
+
+
+def booleans(answer: Any) -> Any:
+    """An answer as booleans, if it is zeros and ones."""
+    return _cast(numbers(answer), bool)
+
+
+def several(**readers: Reader) -> Reader:
+    """The reader of a function that returns several things, in the order of `readers`."""
+
+    def read(answer: Any) -> tuple:
+        answer = _unrolled(answer)
+        flat = isinstance(answer, tuple | list) or getattr(answer, "ndim", 0) == 1
+        seen = f"It should return {len(readers)} things: {', '.join(readers)}."
+        require(flat and len(answer) == len(readers), seen, "Put a comma between them.")
+        return tuple(reader(part) for reader, part in zip(readers.values(), answer, strict=True))
+
+    return read
+
+
+def _unrolled(answer: Any) -> Any:
+    return list(answer) if isinstance(answer, Iterator | ValuesView) else answer
+
+
+def _cast(values: Any, dtype: type) -> Any:
+    """Convert only where nothing is lost, so that the check can still explain a wrong value."""
+    with np.errstate(invalid="ignore"):
+        cast = np.rint(values).astype(dtype)
+    return cast if np.allclose(cast, values, rtol=0, atol=TOLERANCE) else values
 
 
 def require(condition: Any, seen: str, cause: str = "") -> None:
@@ -44,37 +121,54 @@ def require(condition: Any, seen: str, cause: str = "") -> None:
         raise Mistake(seen, cause)
 
 
+def require_uint8(image: np.ndarray) -> None:
+    """For the tasks of which converting to 8 bits is a part."""
+    seen = f"The values are right, but are {image.dtype}, not uint8."
+    require(image.dtype == np.uint8, seen, "Return a NumPy array, and end with `astype`.")
+
+
+def require_seeded(draw: Callable[[np.random.Generator], Any]) -> None:
+    """Require that what is drawn depends on the generator, and on nothing else."""
+    first, again, other = (draw(np.random.default_rng(seed)) for seed in (1, 1, 2))
+    cause = "Draw from the `rng` that you are given, and from no other."
+    require(np.array_equal(first, again), "One seed gives two different answers.", cause)
+    require(not np.array_equal(first, other), "Every seed gives the same answer.", cause)
+
+
 def expect(
-    got: Any, wanted: Any, case: str, slips: Slips | None = None, within: float = 1e-6
+    got: Any,
+    wanted: Any,
+    case: str,
+    slips: Slips | None = None,
+    within: float = TOLERANCE,
+    also: Sequence = (),
 ) -> None:
-    """Compare an answer with the right one. If it is one of the `slips`, name the cause."""
+    """Compare an answer with the right one, and with those that are `also` right.
+
+    If it is one of the `slips`, name the cause.
+    """
     got, wanted = np.asarray(got), np.asarray(wanted)
-    require(got.dtype.kind in "biuf", f"For {case}, the answer is not made of numbers.")
+
+    def close(other: Any) -> np.ndarray:
+        return np.isclose(got.astype(float), other, rtol=0, atol=within, equal_nan=True)
 
     def equals(other: Any) -> bool:
-        return got.shape == np.shape(other) and np.allclose(
-            got.astype(float), other, rtol=0, atol=within, equal_nan=True
-        )
+        return got.shape == np.shape(other) and bool(close(other).all())
 
-    if equals(wanted):
+    # An empty list has no columns to count.
+    if got.size == wanted.size == 0 or any(map(equals, [wanted, *also])):
         return
-    if got.shape != wanted.shape:
+    if wanted.ndim == 0 and got.ndim:
+        seen = f"the answer should be one number, but has shape {got.shape}"
+    elif got.shape != wanted.shape:
         seen = f"the answer should have shape {wanted.shape}, but has shape {got.shape}"
     elif got.size <= 12:
         seen = f"the answer should be {_short(wanted)}, but is {_short(got)}"
     else:
-        close = np.isclose(got.astype(float), wanted, rtol=0, atol=within, equal_nan=True)
-        at = tuple(np.argwhere(~close)[0])
+        at = tuple(np.argwhere(~close(wanted))[0])
         seen = f"element {_short(at)} should be {_short(wanted[at])}, but is {_short(got[at])}"
     causes = (cause for cause, wrong in (slips or {}).items() if equals(wrong))
     raise Mistake(f"For {case}, {seen}.", next(causes, ""))
-
-
-def parts(got: Any, *names: str) -> tuple:
-    """The values of a function that should return several."""
-    several = isinstance(got, tuple | list) and len(got) == len(names)
-    require(several, f"It should return {len(names)} things: {', '.join(names)}.")
-    return tuple(got)
 
 
 def _short(values: Any) -> str:
@@ -82,52 +176,79 @@ def _short(values: Any) -> str:
     return str((array.astype(float).round(4) if array.dtype.kind == "f" else array).tolist())
 
 
-def _on_copies(function: Callable) -> Callable:
-    """The function, kept from spoiling a check's inputs, and watched for two slips of any task."""
+def _watched(function: Callable, read: Reader) -> Callable:
+    """The function, kept from spoiling a check's inputs, and watched for the slips of any task."""
 
     def call(*given: Any) -> Any:
-        copies = [deepcopy(value) if isinstance(value, np.ndarray) else value for value in given]
-        answer = function(*copies)
-        require(answer is not None, "It returns nothing.", "End the function with `return`.")
+        copies = [deepcopy(v) if isinstance(v, np.ndarray | list) else v for v in given]
+        try:
+            answer = _unrolled(function(*copies))
+        except Mistake:  # from a function that the check passed in
+            raise
+        except NotImplementedError:
+            raise Mistake("It is not written yet.", state="unwritten") from None
+        except Exception as error:
+            raise Mistake(_describe(error), state="stopped") from None
+        require(answer is not None, "It returns nothing.", "End every path with `return`.")
         for before, after in zip(given, copies, strict=True):
             require(
-                not isinstance(before, np.ndarray) or np.array_equal(before, after),
+                before is after or np.array_equal(before, after),
                 "It changes an array that it was given.",
                 "Later cells need that array. Work on a copy, and beware of `-=` and `/=`.",
             )
-        return answer
+        return read(answer)
 
     return call
+
+
+def _describe(error: Exception) -> str:
+    """An error, with the last line that ran in the student's cell."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]  # the first is `_watched`
+    lines = [frame.line for frame in frames if frame.filename == frames[0].filename]
+    where = f" at `{lines[-1]}`" if lines and lines[-1] else ""
+    return f"{type(error).__name__}{where}: {error}"
 
 
 class Lab:
     """The checks of one lab. The `seed` draws their random cases."""
 
     def __init__(self, name: str, seed: int = 0) -> None:
-        self.checks = {
-            check.__name__: check for check in import_module(f"fruitbook.labs.{name}").ALL
+        self.checks: dict[str, Check] = {
+            check.run.__name__: check for check in import_module(f"fruitbook.labs.{name}").ALL
         }
         self.seed = seed
 
+    def task(self, function: Callable) -> Callable:
+        """Decorate a task, so that later cells get its answer in the form that its check saw."""
+        if function.__name__ not in self.checks:
+            return function
+        read = self.checks[function.__name__].read
+
+        @wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            answer = function(*args, **kwargs)
+            try:
+                return read(answer)
+            except Mistake:  # the student is still at work, and needs to see it as it is
+                return answer
+
+        return call
+
     def judge(self, function: Callable) -> Outcome:
         """Try a function against the check of the same name."""
-        task = function.__name__
+        task = getattr(function, "__name__", f"This {type(function).__name__}")
         if task not in self.checks:
-            return Outcome(
-                task, "wrong", "No task has this name.", f"Use {', '.join(self.checks)}."
-            )
-        hint = " ".join((inspect.getdoc(self.checks[task]) or "").split())
+            hint = f"Pass one of {', '.join(self.checks)}, and give nothing else those names."
+            return Outcome(task, "wrong", "It is not a task's function.", hint)
+        run, read = self.checks[task]
+        hint = " ".join((inspect.getdoc(run) or "").split())
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.checks[task](_on_copies(function), np.random.default_rng(self.seed))
-        except NotImplementedError:
-            return Outcome(task, "unwritten", "It is not written yet.", hint)
+                run(_watched(inspect.unwrap(function), read), np.random.default_rng(self.seed))
         except Mistake as mistake:
-            return Outcome(task, "wrong", mistake.seen, mistake.cause or hint)
-        except Exception as error:
-            own = [f.line for f in traceback.extract_tb(error.__traceback__) if f.name == task]
-            where = f" at `{own[-1]}`" if len(own) > 1 and own[-1] else ""  # the first is the check
-            return Outcome(task, "stopped", f"{type(error).__name__}{where}: {error}", hint)
+            return Outcome(task, mistake.state, mistake.seen, mistake.cause or hint)
+        except Exception:  # an answer so odd that the check itself tripped
+            return Outcome(task, "wrong", UNREADABLE, hint)
         return Outcome(task, "passed")
 
     def check(self, function: Callable) -> None:
@@ -141,13 +262,14 @@ class Lab:
 
     def ready(self, *functions: Callable) -> bool:
         """Whether these tasks all pass. If not, say which the cell is waiting for."""
-        if waiting := self._failing(functions):
+        waiting = [one.task for one in map(self.judge, functions) if one.state != "passed"]
+        if waiting:
             _say(f"This cell is waiting for {', '.join(waiting)}.", waiting=waiting)
         return not waiting
 
     def summary(self, *functions: Callable) -> None:
         """Check every task afresh, and add up the marks."""
-        passed = {function.__name__ for function in functions} - {*self._failing(functions)}
+        passed = {one.task for one in map(self.judge, functions) if one.state == "passed"}
         left = [task for task in self.checks if task not in passed]
         earned, most = MARKS * len(passed), MARKS * len(self.checks)
         _say(
@@ -155,9 +277,6 @@ class Lab:
             *([f"Still to do: {', '.join(left)}."] if left else []),
             summary={"tasks": list(self.checks), "tensorflow": "tensorflow" in sys.modules},
         )
-
-    def _failing(self, functions: tuple[Callable, ...]) -> list[str]:
-        return [outcome.task for outcome in map(self.judge, functions) if outcome.state != "passed"]
 
 
 def _say(heading: str, *lines: str, **facts: Any) -> None:

@@ -6,9 +6,19 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.decomposition import PCA
 
-from fruitbook.labs.checking import Slips, expect, parts, require
+from fruitbook.labs.checking import (
+    TOLERANCE,
+    Slips,
+    expect,
+    floats,
+    numbers,
+    require,
+    returns,
+    several,
+)
 
 
+@returns(numbers)
 def unpack(f: Callable, rng: Generator) -> None:
     """Reshape to the order in which the file was written, slowest axis first. Then transpose."""
     lines, samples, bands = 2, 3, 4
@@ -31,13 +41,14 @@ def unpack(f: Callable, rng: Generator) -> None:
     )
 
 
+@returns(floats)
 def reflectance(f: Callable, rng: Generator) -> None:
     """Average each reference over axis 0. What is left, (samples, bands), broadcasts over the
     scan's lines. Put the NaNs in last."""
     raw = np.array([[600, 700], [50, 4095]], np.uint16)[..., None]
     white = np.array([[1000, 2100], [1200, 2300], [1100, 2200]], np.uint16)[..., None]
     dark = np.array([[90, 190], [110, 210], [100, 200]], np.uint16)[..., None]
-    got = np.asarray(f(raw, white, dark))
+    got = f(raw, white, dark)
     require(got.shape == raw.shape, f"The shape changed from {raw.shape} to {got.shape}.")
     slips: Slips = {
         "Subtract dark from the white reference too.": [500 / 1100, 500 / 2200],
@@ -51,12 +62,14 @@ def reflectance(f: Callable, rng: Generator) -> None:
         "uint16 wraps around below zero. Convert to float first.": 65.486,
         "Do not clip. Noise falls on both sides of zero, and clipping biases a mean.": 0,
     }
-    expect(got[1, 0, 0], -0.05, "a count of 50 with a dark of 100", slips, 1e-4)
+    expect(got[1, 0, 0], -0.05, "a count of 50 with a dark of 100", slips)
     expect(got[1, 1, 0], np.nan, "a count of 4095", {"It is saturated, so mask it.": 1.9475})
-    true, gain = rng.random((5, 4, 3)), rng.uniform(500, 3000, (1, 4, 3))
-    expect(f(200 + gain * true, 200 + gain, 200 + 0 * gain), true, "a noiseless scan", within=1e-5)
+    tenths, gain = rng.integers(10, size=(5, 4, 3)), rng.integers(50, 300, (1, 4, 3))
+    scans = (200 + gain * level for level in (tenths, np.full((2, 1, 1), 10), np.zeros((2, 1, 1))))
+    expect(f(*(scan.astype(np.uint16) for scan in scans)), tenths / 10, "a noiseless scan")
 
 
+@returns(several(loadings=floats, shares=floats))
 def principal_axes(f: Callable, rng: Generator) -> None:
     """You need the covariance of the bands, (bands, bands). `np.linalg.eigh` returns its
     eigenvalues smallest first, and its eigenvectors as columns."""
@@ -64,7 +77,7 @@ def principal_axes(f: Callable, rng: Generator) -> None:
     pixels += 40
     peer = PCA().fit(pixels)
     axes, shares = peer.components_, peer.explained_variance_ratio_
-    loadings, explained = parts(f(pixels, 2), "loadings", "explained")
+    loadings, explained = f(pixels, 2)
     raw = np.linalg.svd(pixels, compute_uv=False) ** 2
     slips = {
         "Those are the smallest components. Reverse the order.": shares[:2:-1],
@@ -79,13 +92,17 @@ def principal_axes(f: Callable, rng: Generator) -> None:
         "Wrong axis: the bands are the columns.": [2, 60],
     }
     expect(np.shape(loadings), [2, 5], "the shape of two loadings of five bands", slips)
+    lengths = np.linalg.norm(loadings, axis=1)
+    cause = "Do not scale an eigenvector. Each is a whole column of what `eigh` returns."
+    expect(lengths, [1, 1], "the loadings' lengths", {cause: lengths})
     require(
-        np.allclose(np.abs(loadings @ axes[:2].T), np.eye(2), atol=1e-5),
+        np.allclose(np.abs(loadings @ axes[:2].T), np.eye(2), atol=TOLERANCE),
         "The loadings are not scikit-learn's, even allowing for their signs.",
         "The eigenvectors are the columns, not the rows. Reorder them as you did the eigenvalues.",
     )
 
 
+@returns(floats)
 def score_images(f: Callable, rng: Generator) -> None:
     """`@` works on the last axis of a cube, so no loop is needed. Mind which way round the loadings
     are."""
@@ -97,9 +114,10 @@ def score_images(f: Callable, rng: Generator) -> None:
         "You fitted a mean to the new cube. Use the one given.": wanted - wanted.mean(axis=(0, 1)),
         "Give the scores the cube's lines and samples again.": wanted.reshape(-1, 2),
     }
-    expect(f(cube, peer.mean_, peer.components_), wanted, "a new random cube", slips, 1e-5)
+    expect(f(cube, peer.mean_, peer.components_), wanted, "a new random cube", slips)
 
 
+@returns(floats)
 def contrast(f: Callable, rng: Generator) -> None:
     """A boolean mask picks pixels out of an image. Take the mean and the variance of each set."""
     image = np.array([[1.0, 3, 50], [5, 19, 90]])
@@ -107,7 +125,7 @@ def contrast(f: Callable, rng: Generator) -> None:
     slips = {
         "A component's sign means nothing, so take the absolute value.": -2,
         "Average the variances, not the deviations.": 2.5,
-        "Average the two variances; do not add them.": np.sqrt(2),
+        "Average the two variances, and divide each by n, not by n − 1.": np.sqrt(2),
         "Take the root of the mean variance.": 0.4,
     }
     expect(f(image, bruise, skin), 2, "a bruise of 1 and 3, on skin of 5 and 19", slips)

@@ -7,13 +7,14 @@ from numpy.random import Generator
 from scipy import optimize, signal, special
 from skimage.measure import block_reduce
 
-from fruitbook.labs.checking import expect, parts
+from fruitbook.labs.checking import expect, floats, integers, returns, several
 
 
+@returns(several(side=integers, weights=integers))
 def layer_size(f: Callable, rng: Generator) -> None:
     """Count the places where a filter fits along the padded side. A filter spans all the input
     maps, and has one bias."""
-    side, weights = parts(f(64, 3, 16, 3, 1, 1), "side", "weights")
+    side, weights = f(64, 3, 16, 3, 1, 1)
     case = "16 filters of 3×3 on 64×64×3, with padding 1 and stride 1"
     slips = {"You are one short. Count the first place too, and pad both ends.": 63}
     expect(side, 64, f"the side of {case}", slips)
@@ -25,6 +26,7 @@ def layer_size(f: Callable, rng: Generator) -> None:
     expect(weights, 202, f"the weights of {case}")
 
 
+@returns(floats)
 def convolve(f: Callable, rng: Generator) -> None:
     """Pad the first two axes only. Then loop over the filter's rows and columns: each place
     multiplies a shifted view of the maps, (H, W, in), by a matrix, (in, out)."""
@@ -47,9 +49,10 @@ def convolve(f: Callable, rng: Generator) -> None:
             for border in ("fill", "symm")
         )  # fmt: skip
         slips = {"Pad with zeros, not with the edge's values.": edge}
-        expect(f(maps, filters), zeros, f"random filters of {size}×{size}", slips, 1e-4)
+        expect(f(maps, filters), zeros, f"random filters of {size}×{size}", slips)
 
 
+@returns(floats)
 def max_pool(f: Callable, rng: Generator) -> None:
     """Trim the rows and columns that fill no block. Reshaping can then split the rows into
     (blocks, rows within a block), and the columns likewise."""
@@ -68,6 +71,7 @@ def max_pool(f: Callable, rng: Generator) -> None:
     expect(f(maps, 3), wanted, "two maps of 7×11, in blocks of 3")
 
 
+@returns(floats)
 def softmax(f: Callable, rng: Generator) -> None:
     """Work along each row. `keepdims=True` keeps a row's sum in a shape that divides that row."""
     powers = np.array([[1, 1, 2], [1, 3, 4], [5, 3, 2]])
@@ -87,6 +91,7 @@ def softmax(f: Callable, rng: Generator) -> None:
     expect(f(np.array([[1e3, 1e3], [-1e3, -1e3]])), np.full((2, 2), 0.5), "logits of ±1000", slips)
 
 
+@returns(floats)
 def gradient(f: Callable, rng: Generator) -> None:
     """Make a table that is 1 at each row's true class, and 0 elsewhere. Then only one product of
     matrices has the shape (features, classes)."""
@@ -103,7 +108,7 @@ def gradient(f: Callable, rng: Generator) -> None:
     }
     scores = special.softmax(rows @ weights.reshape(4, 3), axis=1)
     case = "five rows of which none is of the last class, by nudging each weight"
-    expect(f(rows, scores, truth), slope, case, slips, 1e-4)
+    expect(f(rows, scores, truth), slope, case, slips)
 
 
 ALL = (layer_size, convolve, max_pool, softmax, gradient)

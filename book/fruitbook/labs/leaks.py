@@ -1,14 +1,24 @@
 """The checks of lab 8."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator, default_rng
+from numpy.random import Generator
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitbook.labs.checking import expect, require
+from fruitbook.labs.checking import (
+    expect,
+    floats,
+    integers,
+    numbers,
+    require,
+    require_seeded,
+    returns,
+)
 
 
+@returns(floats)
 def mean_spectra(f: Callable, rng: Generator) -> None:
     """Indexing a cube with a boolean mask of its pixels gives a table of (pixels, bands). Average
     down that table."""
@@ -28,6 +38,7 @@ def mean_spectra(f: Callable, rng: Generator) -> None:
     expect(f(spectra[pears], pears), spectra[1:], "four evenly coloured pears")
 
 
+@returns(integers)
 def nearest(f: Callable, rng: Generator) -> None:
     """For each new row, `argsort` its distances and keep the first k. `np.bincount` counts those
     neighbours' votes."""
@@ -38,22 +49,23 @@ def nearest(f: Callable, rng: Generator) -> None:
     }
     case = f"0.5 among {known.ravel().tolist()}, with labels {labels.tolist()} and k = 3"
     expect(f(known, labels, np.array([[0.5]]), 3), [2], case, slips)
-    known, labels, new = (
-        rng.normal(size=(40, 3)),
-        rng.integers(3, size=40),
-        rng.normal(size=(30, 3)),
-    )
+    slips = {"A tie goes to the lowest class number, not to the nearest row.": [2]}
+    expect(f(known, labels, np.array([[1.2]]), 2), [0], "1.2 among the same, with k = 2", slips)
+    known, new = rng.normal(size=(40, 3)), rng.normal(size=(30, 3))
+    labels = rng.integers(3, size=40)
     for k in (1, 4):
         wanted = KNeighborsClassifier(k).fit(known, labels).predict(new)
         expect(f(known, labels, new, k), wanted, f"random rows and k = {k}")
 
 
+@returns(integers)
 def deal_folds(f: Callable, rng: Generator) -> None:
     """`np.unique` with `return_inverse=True` numbers the groups from 0. Give each group a fold, and
     let each row look up its group's."""
     groups = rng.permutation(np.repeat(np.arange(8, 100, 4), rng.integers(2, 6, 23)))
-    folds, again, other = (np.asarray(f(groups, 4, default_rng(n))) for n in (1, 1, 2))
-    expect(folds.shape, groups.shape, "the shape of the answer", {"Give each row a fold.": [23]})
+    folds = f(groups, 4, rng)
+    seen = f"For {len(groups)} rows in 23 groups, the answer has shape {folds.shape}."
+    require(folds.shape == groups.shape, seen, "Give each row one number, which is its fold.")
     pairs = np.unique(np.column_stack([groups, folds]), axis=0)
     cause = "You dealt rows. Deal groups, and let their rows follow."
     require(len(pairs) == 23, "A group has rows in more than one fold.", cause)
@@ -65,18 +77,24 @@ def deal_folds(f: Callable, rng: Generator) -> None:
     sizes = np.unique(pairs[:, 1], return_counts=True)[1]
     cause = "Shuffle the groups, then deal them in turn. A free draw for each is uneven."
     require(np.ptp(sizes) <= 1, f"The folds hold {sizes.tolist()} groups.", cause)
-    cause = "Shuffle with the `rng` that you are given."
-    require((folds != other).any(), "Every generator gives the same folds.", cause)
-    require((folds == again).all(), "One seed gives two different deals.", cause)
+    require_seeded(lambda own: f(groups, 4, own))
 
 
+@returns(integers)
 def cross_validate(f: Callable, rng: Generator) -> None:
     """Make an array for the decisions. For each fold, a boolean mask picks the rows to decide, and
     its opposite picks those to learn from."""
-    rows, labels = np.arange(12.0)[:, None], rng.permutation(12)
+    rows, truth = np.arange(12.0)[:, None], rng.permutation(12)
     folds = np.array([2, 0, 1, 1, 0, 2, 0, 0, 1, 2, 2, 1])
 
-    def spy(known: np.ndarray, answers: np.ndarray, new: np.ndarray) -> np.ndarray:
+    def classify(known: Any, labels: Any, new: Any) -> np.ndarray:
+        known, labels, new = map(numbers, (known, labels, new))
+        require(new.size, "The classifier gets no new rows.", "Use only the folds that occur.")
+        require(
+            known.shape[1:] == new.shape[1:] == (1,) and np.isin([*known, *new], rows).all(),
+            f"The classifier is given shapes {known.shape} and {new.shape} as rows of one band.",
+            "Pass it a table of the known rows, their labels, and a table of the new rows.",
+        )
         learnt, asked = known[:, 0].astype(int), new[:, 0].astype(int)
         cause = "You fitted on test data. Leave the fold out of the rows to learn from."
         require(not {*learnt} & {*asked}, "The classifier learns rows that it must decide.", cause)
@@ -86,7 +104,7 @@ def cross_validate(f: Callable, rng: Generator) -> None:
             "Decide one fold at a time, and learn from all the others.",
         )
         cause = "Pick the rows and their labels with the same mask."
-        require(np.array_equal(answers, labels[learnt]), "The labels are other rows'.", cause)
+        require(np.array_equal(labels, truth[learnt]), "The labels are other rows'.", cause)
         return 100 + asked
 
     slips = {
@@ -96,15 +114,17 @@ def cross_validate(f: Callable, rng: Generator) -> None:
         "The last fold is never decided.": (100 + np.arange(12)) * (folds < 2),
     }
     case = "a classifier that answers 100 plus the row's number"
-    expect(f(rows, labels, folds, spy), 100 + np.arange(12), case, slips)
+    expect(f(rows, truth, folds, classify), 100 + np.arange(12), case, slips)
 
 
+@returns(floats)
 def resample(f: Callable, rng: Generator) -> None:
     """Count each pear's right answers and its rows once. A draw then picks as many pears as there
     are, with replacement, and divides the two sums."""
     pears = np.repeat(np.arange(10, 50, 2), 6)
-    got = np.asarray(f(pears < 30, pears, 4000, rng))
-    expect(got.shape, [4000], "the shape of 4000 draws")
+    got = f(pears < 30, pears, 4000, rng)
+    seen = f"For 4000 draws, the answer has shape {got.shape}."
+    require(got.shape == (4000,), seen, "Return every draw's accuracy, not a summary of them.")
     spread = np.sqrt(0.25 / 20)  # of the share of heads in 20 tosses
     slips = {
         "Every draw is the same. Draw with replacement.": 0,
@@ -114,12 +134,13 @@ def resample(f: Callable, rng: Generator) -> None:
     case = "20 pears, of which 10 are always right and 10 always wrong"
     expect(got.std(), spread, f"the draws' deviation with {case}", slips, 0.008)
     expect(got.mean(), 0.5, f"the draws' mean with {case}", within=0.015)
+    require_seeded(lambda own: f(pears < 30, pears, 20, own))
     pears = np.array([0, 0, 0, 1])
     slips = {
         "Score the drawn rows together, so that a pear with more rows weighs more.": [0, 0.5, 1]
     }
     case = "the possible scores of a pear with three right rows and a pear with one wrong row"
-    expect(np.unique(f(pears == 0, pears, 200, rng)), [0, 0.75, 1], case, slips)
+    expect(np.unique(f(pears == 0, pears, 200, rng).round(4)), [0, 0.75, 1], case, slips)
 
 
 ALL = (mean_spectra, nearest, deal_folds, cross_validate, resample)

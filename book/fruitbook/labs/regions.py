@@ -8,15 +8,17 @@ from skimage import measure
 from sklearn import metrics
 from sklearn.preprocessing import StandardScaler
 
-from fruitbook.labs.checking import expect, parts, require
+from fruitbook.labs.checking import expect, floats, integers, returns, several
 
 
+@returns(integers)
 def number_regions(f: Callable, rng: Generator) -> None:
     """Keep a list of pixels to visit. Number a pixel as you add it to the list, so that it is never
     added twice, and test that a neighbour lies inside the image before you read it."""
     corners = np.array([[1, 0, 0, 0], [0, 1, 0, 1]], bool)
     slips = {
         "Pixels that touch at a corner belong together.": [[1, 0, 0, 0], [0, 2, 0, 3]],
+        "Number the regions in the order that you meet them.": [[2, 0, 0, 0], [0, 2, 0, 1]],
         "Index −1 is the far edge, so regions join across the border.": corners,
     }
     expect(f(corners), [[1, 0, 0, 0], [0, 1, 0, 2]], f"the mask {(1 * corners).tolist()}", slips)
@@ -25,10 +27,9 @@ def number_regions(f: Callable, rng: Generator) -> None:
     mask = rng.random((12, 17)) < 0.3
     expect(f(mask), measure.label(mask, connectivity=2), "a random mask")
     expect(f(np.ones((60, 60), bool)), np.ones((60, 60)), "one large region")
-    cause = "`np.zeros` makes floats unless you give it a type."
-    require(np.asarray(f(cup)).dtype.kind in "iu", "The numbers are not integers.", cause)
 
 
+@returns(floats)
 def eccentricity(f: Callable, rng: Generator) -> None:
     """`np.nonzero` gives the pixels' rows and columns, `np.cov` their 2×2 covariance matrix, and
     `np.linalg.eigvalsh` its eigenvalues, smallest first."""
@@ -47,12 +48,13 @@ def eccentricity(f: Callable, rng: Generator) -> None:
         expect(f(mask), wanted, case, slips)
 
 
+@returns(several(train=floats, test=floats))
 def standardise(f: Callable, rng: Generator) -> None:
     """Take one mean and one deviation for each column of `train`, and apply them to both tables."""
     train, test = np.array([[1.0, 10], [3, 50]]), np.array([[2.0, 70], [6, 110]])
     both = np.vstack([train, test])
     case = f"train = {train.tolist()} and test = {test.tolist()}"
-    scaled, tested = parts(f(train, test), "train", "test")
+    scaled, tested = f(train, test)
     slips = {
         "The test rows helped to set the scale. Fit on `train` alone.": (
             StandardScaler().fit(both).transform(train)
@@ -66,16 +68,19 @@ def standardise(f: Callable, rng: Generator) -> None:
     slips = {"You fitted on the test rows. Use the scale of `train`.": [[-1, -1], [1, 1]]}
     expect(tested, [[0, 2], [4, 4]], f"the test rows of {case}", slips)
     train, test = rng.normal(5, 3, (9, 4)), rng.normal(7, 3, (5, 4))
-    expect(f(train, test)[1], StandardScaler().fit(train).transform(test), "random test rows")
+    scaler, (scaled, tested) = StandardScaler().fit(train), f(train, test)
+    expect(scaled, scaler.transform(train), "random training rows")
+    expect(tested, scaler.transform(test), "random test rows")
 
 
+@returns(floats)
 def rbf_kernel(f: Callable, rng: Generator) -> None:
     """`a[:, None]` has shape (n, 1, features), so subtracting `b` gives every pair's difference."""
     a, b = np.array([[0.0, 0], [3, 4]]), np.array([[0.0, 0], [3, 0], [0, 1]])
     squares = np.array([[0, 9, 1], [25, 16, 18]])
     slips = {
         "Use the square of the distance.": np.exp(-0.1 * np.sqrt(squares)),
-        "The exponent is negative: likeness falls with distance.": np.exp(0.1 * squares),
+        "The exponent is negative: similarity falls with distance.": np.exp(0.1 * squares),
         "Rows belong to `a`, and columns to `b`.": np.exp(-0.1 * squares).T,
         "Sum over the features; do not average.": np.exp(-0.05 * squares),
     }
@@ -85,6 +90,7 @@ def rbf_kernel(f: Callable, rng: Generator) -> None:
     expect(f(a, b, 0.7), metrics.pairwise.rbf_kernel(a, b, gamma=0.7), "random rows")
 
 
+@returns(floats)
 def balanced_accuracy(f: Callable, rng: Generator) -> None:
     """For each class in `np.unique(truth)`, pick out its rows and see what share is right."""
     truth, decided = np.array([0, 0, 0, 0, 1, 1]), np.array([0, 0, 0, 0, 0, 1])

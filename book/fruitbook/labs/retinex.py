@@ -7,14 +7,15 @@ from numpy.random import Generator
 from scipy import ndimage
 from sklearn.metrics import calinski_harabasz_score
 
-from fruitbook.labs.checking import expect, require
+from fruitbook.labs.checking import expect, floats, numbers, require, require_uint8, returns
 
 
+@returns(floats)
 def surround(f: Callable, rng: Generator) -> None:
     """Build the weights from `np.arange`, and divide them by their sum. `ndimage.convolve1d`
     applies them along one axis, and mirrors the borders by default."""
     flat = np.full((9, 9, 3), 100.0)
-    got = np.asarray(f(flat, 1))
+    got = f(flat, 1)
     require(got.shape == flat.shape, f"The shape changed from {flat.shape} to {got.shape}.")
     cause = "The weights must add up to 1."
     require(abs(got[4, 4, 1] - 100) < 0.5, f"An even 100 became {got[4, 4, 1]:.4g}.", cause)
@@ -23,18 +24,30 @@ def surround(f: Callable, rng: Generator) -> None:
     def blurred(*sigmas: float, mode: str = "reflect") -> np.ndarray:
         return ndimage.gaussian_filter(image.astype(float), sigmas, mode=mode)
 
+    got, case = f(image, 2), "a random uint8 image and σ = 2"
+    require(got.shape == image.shape, f"The shape changed from {image.shape} to {got.shape}.")
+    middle = np.s_[8:-8, 8:-8]  # out of the borders' reach
     slips = {
         "You blurred across the colours too. Blur along axes 0 and 1 only.": blurred(2, 2, 2),
         "Blur along the rows as well.": blurred(2, 0, 0),
         "Blur down the columns as well.": blurred(0, 2, 0),
-        "Mirror the borders. Zeros darken them.": blurred(2, 2, 0, mode="constant"),
         "A uint8 input gives a uint8 output, which loses the fractions. Convert to float first.": (
             ndimage.gaussian_filter(image, (2, 2, 0))
         ),
     }
-    expect(f(image, 2), blurred(2, 2, 0), "a random uint8 image and σ = 2", slips, 0.05)
+    slips = {cause: wrong[middle] for cause, wrong in slips.items()}
+    expect(got[middle], blurred(2, 2, 0)[middle], f"the middle of {case}", slips, 0.05)
+    slips = {
+        "Mirror the borders. Zeros darken them.": blurred(2, 2, 0, mode="constant"),
+        "Mirror the borders. You repeated the edge pixel.": blurred(2, 2, 0, mode="nearest"),
+        "Mirror the borders. You joined opposite edges.": blurred(2, 2, 0, mode="wrap"),
+    }
+    # A mirror may stand beside the edge pixel, or on it.
+    also = [blurred(2, 2, 0, mode="mirror")]
+    expect(got, blurred(2, 2, 0), f"the borders of {case}", slips, 0.05, also)
 
 
+@returns(floats)
 def retinex(f: Callable, rng: Generator) -> None:
     """Convert to float before adding 1. Take a logarithm for each surround, and then their mean."""
     image = np.array([[[15, 0, 255]]], np.uint8)
@@ -50,12 +63,14 @@ def retinex(f: Callable, rng: Generator) -> None:
         "You averaged the surrounds. Average the logarithms.": np.log([[[1.6, 0.4, 6.4]]]),
     }
     case = "the pixel (15, 0, 255) in surrounds of (3, 0, 63) and (15, 3, 15)"
-    expect(got, wanted, case, slips, 1e-4)
+    within = 0.005  # `np.log1p` of uint8 is float16
+    expect(got, wanted, case, slips, within)
     image = rng.integers(0, 256, (4, 5, 3), np.uint8)
     case = "an image that is its own surround at three scales"
-    expect(f(image, [image.astype(float)] * 3), np.zeros(image.shape), case, within=1e-4)
+    expect(f(image, [image.astype(float)] * 3), np.zeros(image.shape), case, within=within)
 
 
+@returns(floats)
 def restoration(f: Callable, rng: Generator) -> None:
     """Add 1 in floats, and sum over the last axis with `keepdims=True`. The proportions broadcast
     along that axis by themselves."""
@@ -69,16 +84,17 @@ def restoration(f: Callable, rng: Generator) -> None:
             grey.shape, np.log1p(125 * 201 / 91) / np.log(128 / 3)
         ),
     }
-    expect(f(grey, equal), np.ones(grey.shape), "grey, with equal proportions", slips, 1e-4)
+    expect(f(grey, equal), np.ones(grey.shape), "grey, with equal proportions", slips)
     pixel = np.array([[[255, 63, 0]]], np.uint8)  # with 1 added: 256, 64 and 1 of 321
     wanted = np.log(np.array([[[32321, 8321, 446]]]) / 321) / np.log(128 / 3)
     slips = {"In uint8, 255 + 1 is 0.": np.log1p([[[0, 8000 / 65, 125 / 65]]]) / np.log(128 / 3)}
-    expect(f(pixel, equal), wanted, "the pixel (255, 63, 0)", slips, 1e-4)
+    expect(f(pixel, equal), wanted, "the pixel (255, 63, 0)", slips)
     case = "the same, with proportions of 0.5, 0.3 and 0.2"
     slips = {"Use the proportions.": wanted}
-    expect(f(pixel, np.array([0.5, 0.3, 0.2])), wanted * [1.5, 0.9, 0.6], case, slips, 1e-4)
+    expect(f(pixel, np.array([0.5, 0.3, 0.2])), wanted * [1.5, 0.9, 0.6], case, slips)
 
 
+@returns(numbers)
 def to_levels(f: Callable, rng: Generator) -> None:
     """The order matters: scale and shift, clip, round, and convert last."""
     values = np.array([-2, 0, 0.01, 1, 2])
@@ -89,11 +105,12 @@ def to_levels(f: Callable, rng: Generator) -> None:
     }
     case = f"{values.tolist()}, with gain 80 and offset 128"
     expect(f(values, 80, 128), [0, 128, 129, 208, 255], case, slips)
-    got = np.asarray(f(values, 10, 50))
+    got = f(values, 10, 50)
     expect(got, [30, 50, 50, 60, 70], "the same with gain 10 and offset 50")
-    require(got.dtype == np.uint8, "The values are right, but are not uint8.")
+    require_uint8(got)
 
 
+@returns(floats)
 def separation(f: Callable, rng: Generator) -> None:
     """Means run down the rows, to give one colour. Each class's squared distance from the overall
     mean counts once for each of its berries."""

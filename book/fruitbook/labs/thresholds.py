@@ -9,9 +9,18 @@ from scipy import ndimage
 from scipy.spatial import distance
 from skimage.filters import threshold_otsu
 
-from fruitbook.labs.checking import expect, require
+from fruitbook.labs.checking import (
+    expect,
+    floats,
+    integers,
+    numbers,
+    require,
+    require_uint8,
+    returns,
+)
 
 
+@returns(numbers)
 def luma(f: Callable, rng: Generator) -> None:
     """The colours lie along the last axis. Weigh and add them, round, and only then convert."""
     colours = np.array([[[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0]]], np.uint8)
@@ -24,9 +33,10 @@ def luma(f: Callable, rng: Generator) -> None:
     expect(f(colours), [[76, 150, 29, 0]], "a red, a green, a blue and a black pixel", slips)
     image = rng.integers(0, 256, (5, 7, 3), np.uint8)
     expect(f(image), cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), "a random image", within=1)
-    require(np.asarray(f(image)).dtype == np.uint8, "The values are right, but are not uint8.")
+    require_uint8(f(image))
 
 
+@returns(numbers)
 def sharpen(f: Callable, rng: Generator) -> None:
     """Convert to int, and pad with `np.pad`. Each neighbour is then a slice of the padded image,
     as large as the original."""
@@ -46,9 +56,10 @@ def sharpen(f: Callable, rng: Generator) -> None:
             "You added the Laplacian. Subtract it.": blurred.clip(0, 255),
         }
         expect(f(grey), exact.clip(0, 255), case, slips)
-    require(np.asarray(f(speck)).dtype == np.uint8, "The values are right, but are not uint8.")
+    require_uint8(f(speck))
 
 
+@returns(integers)
 def otsu(f: Callable, rng: Generator) -> None:
     """Loop over t, and cut the counts in two after level t. A class's mean is the mean of its grey
     levels, weighted by their counts."""
@@ -59,6 +70,9 @@ def otsu(f: Callable, rng: Generator) -> None:
         "An empty class has no mean, and `argmax` picks the first NaN. Skip those cuts.": 0,
     }
     expect(f(counts), 102, "counts of 8, 7, 2, 6, 9 and 4 at levels 100 to 105", slips)
+    got = f(np.bincount([50, 200], minlength=256))
+    seen = f"For pixels of 50 and 200, any whole level from 50 to 199 is right, but not {got}."
+    require(got.ndim == 0 and got in range(50, 200), seen, "Where levels tie, return one of them.")
     hills = [rng.normal(rng.uniform(60, 100), 25, 600), rng.normal(190, 15, 3000)]
     pixels = np.concatenate(hills).clip(0, 255).astype(np.uint8)
     got, wanted = f(np.bincount(pixels, minlength=256)), threshold_otsu(pixels)
@@ -71,6 +85,7 @@ def otsu(f: Callable, rng: Generator) -> None:
     require(spread(got) <= spread(wanted) * (1 + 1e-5), seen)
 
 
+@returns(integers)
 def find_shelf(f: Callable, rng: Generator) -> None:
     """Count t down from `start` with `range`, and test a slice of `run` values that ends at t.
     A slice leaves out its upper end."""
@@ -86,12 +101,16 @@ def find_shelf(f: Callable, rng: Generator) -> None:
     expect(f(z, 9, 4, 3), 4, "the same with limit 4", {"A value must be under the limit.": 5})
     expect(f(z, 9, 10, 1), 7, "the same with run 1")
     expect(f(z, 4, 10, 2), 4, "the same with start 4", {"`start` itself may be the answer.": 3})
+    slips = {"Compare `z` itself with the limit, not its absolute value.": 0}
+    case = "z = [1, -20, 1, 50], start 3, limit 10 and run 2"
+    expect(f(np.array([1, -20, 1, 50]), 3, 10, 2), 2, case, slips)
     ends = "A run may end at level 0, but not pass it: a negative index counts from the far end."
     for values, wanted in {(1, 1, 1, 50, 90): 2, (1, 1, 50, 50, 90, 1, 1): 0}.items():
         case = f"z = {list(values)}, start 4, limit 10 and run 3"
         expect(f(np.array(values), 4, 10, 3), wanted, case, {ends: 1 if wanted == 0 else 0})
 
 
+@returns(floats)
 def dice(f: Callable, rng: Generator) -> None:
     """`&` gives the pixels that two masks share, and summing a mask counts its pixels."""
     found, truth = np.array([[[1, 1, 1], [0, 0, 0]], [[0, 0, 1], [0, 0, 1]]], bool)

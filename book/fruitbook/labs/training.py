@@ -1,41 +1,52 @@
 """The checks of lab 4."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator, default_rng
+from numpy.random import Generator
 from sklearn.metrics import confusion_matrix
 
-from fruitbook.labs.checking import Slips, expect, require
+from fruitbook.labs.checking import (
+    Slips,
+    booleans,
+    expect,
+    integers,
+    numbers,
+    require,
+    require_seeded,
+    returns,
+)
 
-OWN_GENERATOR = "Draw from the `rng` that you are given, and make no other."
 
-
+@returns(booleans)
 def split_by_fruit(f: Callable, rng: Generator) -> None:
     """Draw from the distinct fruit, which `np.unique` gives. `np.isin` then finds their photos."""
     fruit = rng.permutation(np.repeat(np.arange(100, 300, 5), rng.integers(2, 7, 40)))
-    first, again, other = (np.asarray(f(fruit, 0.25, default_rng(n))) for n in (1, 1, 2))
-    require(isinstance(f(fruit, 0.25, rng), np.ndarray), "The answer is not a NumPy array.")
-    require(
-        first.dtype == bool and first.shape == fruit.shape,
-        f"The answer is {first.dtype} of shape {first.shape}.",
-        "Return True or False for each photo.",
-    )
-    for test in (first, other):
+    for share, wanted in {0.25: 10, 0.6: 24}.items():
+        test = f(fruit, share, rng)
+        require(
+            test.dtype == bool and test.shape == fruit.shape,
+            f"For {len(fruit)} photos, the answer is {test.dtype} of shape {test.shape}.",
+            "Return True or False for each photo.",
+        )
         shared = np.intersect1d(fruit[test], fruit[~test])
         cause = "You drew photos. Draw fruit, and let their photos follow."
         require(not shared.size, f"{shared.size} fruit have photos on both sides.", cause)
-        count = len({*fruit[test]})
-        slips = {"True marks the test side.": 30, "Draw without replacement.": min(count, 9) or 9}
-        expect(count, 10, "the number of test fruit, with a quarter of 40", slips)
-    require((first != other).any(), "Every generator gives the same split.", OWN_GENERATOR)
-    require((first == again).all(), "One seed gives two different splits.", OWN_GENERATOR)
+        count = len(np.unique(fruit[test]))
+        slips = {
+            "True marks the test side.": 40 - wanted,
+            "Draw exactly that share of the fruit, without replacement.": count,
+        }
+        expect(count, wanted, f"the number of test fruit, with a share of {share} of 40", slips)
+    require_seeded(lambda own: f(fruit, 0.25, own))
 
 
+@returns(numbers)
 def augment(f: Callable, rng: Generator) -> None:
     """`np.rot90` turns an image by a given number of quarters. Then toss a coin for the mirror."""
     image = np.arange(48, dtype=np.uint8).reshape(4, 4, 3)
-    views = [np.asarray(f(image, rng)) for _ in range(300)]
+    views = [f(image, rng) for _ in range(300)]
     pixels = sorted(image.reshape(-1, 3).tolist())
     for view in views:
         require(
@@ -48,27 +59,39 @@ def augment(f: Callable, rng: Generator) -> None:
     seen = {view.astype(np.uint8).tobytes() for view in views}
     require(seen <= {a.tobytes() for a in eight}, "An answer is no turn or mirror of the image.")
     slips = {
-        "Every call gives the same. " + OWN_GENERATOR: 1,
+        "Every call gives the same. Draw from the `rng` that you are given.": 1,
         "Use both the turns and the mirror, and draw them separately.": 4,
         "`rng.integers` leaves out its upper end, so one turn is missing.": 6,
     }
     expect(len(seen), 8, "the number of different answers in 300 calls", slips)
-    first, again = ([f(image, own) for _ in range(9)] for own in (default_rng(1), default_rng(1)))
-    require(np.array_equal(first, again), "One seed gives different images.", OWN_GENERATOR)
+    require_seeded(lambda own: [f(image, own) for _ in range(9)])
 
 
+def _model(answer: Any) -> Any:
+    is_model = hasattr(answer, "layers") and hasattr(answer, "built")
+    require(is_model, f"The answer, of type {type(answer).__name__}, is not a Keras model.")
+    return answer
+
+
+def _activation(layer: Any) -> str:
+    """The name of a layer's activation, which may be a function, a layer, or the layer itself."""
+    applied = getattr(layer, "activation", layer)
+    return getattr(applied, "__name__", type(applied).__name__).lower()
+
+
+@returns(_model)
 def build_network(f: Callable, rng: Generator) -> None:
     """Give `keras.Sequential` a list that starts with `keras.Input`, and then holds a layer from
     `keras.layers` for each row of the table."""
     network = f(20, 5)
-    require(hasattr(network, "layers"), "The answer is not a Keras model.")
-    require(network.built, "The network does not know its input.", "Start with `keras.Input`.")
-    expect(network.input_shape[1:], [20, 20, 3], "the input of a network with side 20")
-    settings = [layer.get_config() for layer in network.layers]
-    bends = [layer["activation"] for layer in settings if "activation" in layer]
+    shape = getattr(network, "input_shape", None)
+    require(shape, "The network does not know its input.", "Start with `keras.Input`.")
+    seen = f"With side 20, the input should have shape (None, 20, 20, 3), but has {shape}."
+    require(shape == (None, 20, 20, 3), seen, "`keras.Input` takes the shape of one image.")
+    activations = [name for name in map(_activation, network.layers) if name in ("relu", "softmax")]
     require(
-        bends == ["relu"] * 4 + ["softmax"],
-        f"The activations are {bends}.",
+        activations == ["relu"] * 4 + ["softmax"],
+        f"Of ReLU and softmax, the network has {activations}.",
         "A layer has no activation unless you name one. The table has four ReLUs and a softmax.",
     )
     shapes = [layer.output.shape[1:] for layer in network.layers if "Conv" in type(layer).__name__]
@@ -83,10 +106,14 @@ def build_network(f: Callable, rng: Generator) -> None:
     expect(network.count_params(), weights, "the number of weights", slips)
     kinds = [type(layer).__name__ for layer in network.layers]
     require(not any("Average" in kind for kind in kinds), "A layer averages.", "Pool by maximum.")
-    rates = [layer["rate"] for layer in settings if "rate" in layer]
+    dropouts = [layer for layer in network.layers if hasattr(layer, "rate")]
+    rates = [layer.rate for layer in dropouts]
     require(rates == [0.25], f"The rates of dropout are {rates}.", "Use one layer, with 0.25.")
+    cause = "Put it between the two `Dense` layers."
+    require(dropouts[0].output.shape[1:] == (64,), "The dropout is in the wrong place.", cause)
 
 
+@returns(integers)
 def confusion(f: Callable, rng: Generator) -> None:
     """Start from a square of zeros, and add 1 for each pair of a truth and a decision."""
     truth, decided = np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 1])
@@ -102,6 +129,7 @@ def confusion(f: Callable, rng: Generator) -> None:
     expect(f(truth, decided, 4), confusion_matrix(truth, decided), "400 random decisions")
 
 
+@returns(integers)
 def least_sound(f: Callable, rng: Generator) -> None:
     """There are two steps: `argmin` down one column picks the view, and `argmax` along that view's
     row picks the class."""
