@@ -174,7 +174,7 @@ GROUPS = {
 if lab.ready(deal_folds):
     folds = {name: deal_folds(own, 10, np.random.default_rng(seed)) for name, own in GROUPS.items()}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "goal"]
 if lab.ready(deal_folds):
     _, axes = plt.subplots(4, sharex=True, figsize=(8, 5))
     for ax, (name, dealt) in zip(axes, folds.items(), strict=True):
@@ -283,7 +283,7 @@ def resample(
 # %%
 lab.check(resample)
 
-# %% tags=["hide-input", "goal"]
+# %% tags=["hide-input"]
 if lab.ready(mean_spectra, nearest, deal_folds, cross_validate, resample):
     honest = right["linear"]["a whole tray"]
     for name, units, style in [("pears", pear2, "-"), ("rows", np.arange(360), "--")]:
@@ -299,12 +299,14 @@ if lab.ready(mean_spectra, nearest, deal_folds, cross_validate, resample):
 
 # %% [markdown]
 # **Question 3 (2 marks).** Quote both intervals. What does resampling rows assume, and why is it
-# false here? What would ten more copies of each row do to each interval, for the same decisions?
+# false here, even if your intervals agree? What would ten more copies of each row do to each
+# interval, for the same decisions?
 
 # %% [markdown] tags=["model-answer"]
 # **Model answer.** It assumes 360 independent rows, but each has an exact copy, and six come from
-# one fruit; its interval is usually the narrower (1 mark). More copies would shrink that interval
-# further with no new evidence, and leave the one over pears as it is (1 mark).
+# one fruit (1 mark). More copies would shrink the interval over rows with no new evidence, and
+# leave the one over pears as it is (1 mark). The two can agree by accident: a pear that gets the
+# same class on all three days is right exactly once, so pears' scores vary less than rows suggest.
 
 # %% [markdown]
 # ## A control that must fail
