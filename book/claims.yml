@@ -62,11 +62,12 @@ walnut:
     says: The RBF SVM and the Rprop network lead the fifteen classifiers, and the SVM is steadier.
     at: 05_classifiers#the-race
     judged_on: [simulated-walnut]
+    limits: The recall of defects alone rewards false alarms, so the claim is also judged with them counted.
     elsewhere:
       steadier: 05_classifiers#steadiness-and-speed
     checks:
-      svm: The RBF SVM's mean recall of defects, minus the best of the twelve known rivals
-      rprop: Rprop's mean recall of defects, minus the best of the twelve known rivals
+      svm: The RBF SVM's mean recall, minus the best of the twelve known rivals
+      rprop: Rprop's mean recall, minus the best of the twelve known rivals
       steadier: Deviation of Rprop's mean recall over the splits, minus the RBF SVM's
     untested:
       risk: >-

@@ -65,13 +65,14 @@ def basis(evidence: Evidence, name: str) -> str:
 
 def check_lines(evidence: Evidence, name: str, check: str) -> list[str]:
     verdict, lines = evidence.verdicts[name].checks[check], []
-    for found in evidence.effects(name):
+    judged = evidence.claims[name]["judged_on"]
+    for found in sorted(evidence.effects(name), key=lambda found: found["data"] not in judged):
         if found["check"] != check:
             continue
         value = estimate(found)
         where = [data_name(found["data"]), found["reading"], f"n\u00a0=\u00a0{found['n']:,}"]
         line = f"{link(evidence, name, check, f'{value:+.3f}')} on {', '.join(filter(None, where))}"
-        if found["data"] not in evidence.claims[name]["judged_on"]:
+        if found["data"] not in judged:
             line = f'<span style="opacity: 0.7">{line}; not judged</span>'
         elif verdict in (INCONCLUSIVE, AGAINST) and value.low <= 0 <= value.high:
             line += f"; rules out more than {value.high:+.3f}"
