@@ -97,7 +97,8 @@ def test_a_page_is_whole_on_a_phone(phone, name):
 
 def test_each_kind_of_fault_is_seen(phone, tmp_path):
     (tmp_path / "bad.html").write_text(
-        '<!doctype html><article><table width="400"><td>a</table><p id="here" style="width: 400px"><a href="#here">a</a>'
+        '<!doctype html><article><table width="400"><td>a</table>'
+        '<p id="here" style="width: 400px"><a href="#here">a</a>'
         '<a href="#gone">b</a><a href="gone.html">c</a>'
         '<img src="gone.png"><span class="math">\\(x\\)</span>'
         '<p class="math"><svg height="2000"></svg></p>'
@@ -153,7 +154,8 @@ def test_search_finds_otsu(phone):
 @pytest.mark.parametrize("name", ["walnut/03_thresholds", "blueberry/03_gain", "pear/01_cubes"])
 def test_every_step_of_a_slider_changes_its_picture_from_the_keyboard(phone, name):
     visit(phone, f"{name}.html")
-    assert (sliders := phone.locator(".slider").all())
+    sliders = phone.locator(".slider").all()
+    assert sliders
     for slider in sliders:
         knob, picture, seen = slider.get_by_role("slider"), slider.locator("img:visible"), set()
         keys = ["Home", *["ArrowRight"] * int(knob.get_attribute("max"))]

@@ -22,9 +22,14 @@ CLUSTER = "a Dask scheduler whose workers see the same files"
 
 
 def book(args: argparse.Namespace) -> None:
-    from fruitbook.commands.book import build
+    from fruitbook.commands.book import build, build_own
 
-    html = build(args.edition, [args.only] if args.only else list(STUDIES), args.out)
+    if not args.data:
+        html = build(args.edition, [args.only] if args.only else list(STUDIES), args.out)
+    elif args.only:
+        html = build_own(args.edition, args.only, args.data, args.out)
+    else:
+        raise UsageError("--data needs --only STUDY, to say which part to build on it.")
     print(f"The {args.edition} edition is at {html / 'index.html'}")
 
 
@@ -127,6 +132,7 @@ def parser() -> argparse.ArgumentParser:
     sub = commands.add_parser("book", help="execute the notebooks and build the book")
     sub.add_argument("--edition", choices=BUDGETS, default="quick", help="default: quick")
     sub.add_argument("--only", choices=STUDIES, help="build this study's part alone")
+    sub.add_argument("--data", help=f"build that part on other files: {DATA}")
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
 

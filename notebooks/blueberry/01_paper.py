@@ -24,6 +24,7 @@
 # first chapters.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with boxes; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # use the public photos in place of simulated ones
@@ -32,16 +33,18 @@ real = False  # use the public photos in place of simulated ones
 import matplotlib.pyplot as plt
 import numpy as np
 
+from fruitbook.reader import open_data
 from fruitlib import report
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.photos import boxed_photos
-from fruitlib.data import load
 from fruitlib.imaging import label_boxes
 from fruitlib.simulate.blueberry import BARE, CONDITIONS, photograph
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
-report.banner(data)
+bushes = open_data(
+    data or ("blueberry" if real else "simulated-blueberry"), budget, seed, boxes=True
+)
+report.banner(bushes)
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -52,16 +55,18 @@ rng = np.random.default_rng(seed)
 # five numbers: its left, top, right and bottom in pixels, then its class.
 
 # %%
-photos = boxed_photos(data, data.rows("train"), 320)
-fruity = [photo for photo in photos if len(photo.boxes) > 3]
+photos = boxed_photos(bushes, bushes.rows("train"), 320)
+fruity = [photo for photo in photos if len(photo.boxes) > (0 if data else 3)]
 shown = [fruity[row] for row in np.linspace(0, len(fruity) - 1, 8).astype(int)]
 report.pictures([label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown], columns=4)
 report.show(
-    "Training photos. Blue boxes are ripe, pink ones semi-ripe and yellow ones unripe.",
-    "Some berries have no box, and a detector that finds them will be marked wrong. Photos: "
-    f"{data.credit}."
-    if real
-    else "A berry has a box if a fifth of it shows.",
+    "Training photos. The boxes are "
+    + ", ".join(map("{} for {}".format, ("blue", "pink", "yellow"), bushes.box_classes))
+    + ".",
+    "A berry has a box if a fifth of it shows."
+    if bushes.origin == "simulated"
+    else "A detector that finds a fruit without a box will be marked wrong."
+    + (f" Photos: {bushes.credit}." if bushes.credit else ""),
 )
 
 # %% [markdown]
@@ -69,7 +74,7 @@ report.show(
 # *val*, short for validation, and score it once on *test*. Photos of one bush stay in one split.
 
 # %%
-report.table(data.box_counts())
+report.table(bushes.box_counts())
 
 # %% [markdown]
 # ## What makes a berry hard to find
@@ -92,21 +97,24 @@ report.show(
 # The authors pick five typical colours, and join them into a band from green to ripe. We let the
 # training berries pick them. A berry's colour is the mean of the middle of its box. The unripe
 # berries give two colours, one for their greener half and one for the rest. The semi-ripe give two
-# more, and the ripe give one.
+# more, and the ripe give one. With other classes, the fruit is cut into fifths by its greenness.
 
 # %%
 colour = np.concatenate([berry_pixels(image, boxes).mean(axis=1) for image, boxes in photos])
 kind = np.concatenate([boxes[:, 4] for _, boxes in photos]).astype(int)
-ripe, half, green = (colour[kind == number] for number in range(3))
 
 
-def halves(colours: np.ndarray) -> list[np.ndarray]:
-    """The median colours of the greener half of some berries, and of the rest."""
+def typical(colours: np.ndarray, parts: int) -> list[np.ndarray]:
+    """The median colours of some equal parts of some berries, the greenest first."""
     order = np.argsort(-colours[:, 1] / colours.sum(axis=1))
-    return [np.median(part, axis=0) for part in np.array_split(colours[order], 2)]
+    return [np.median(part, axis=0) for part in np.array_split(colours[order], parts)]
 
 
-five = np.array([*halves(green), *halves(half), np.median(ripe, axis=0)])
+if list(bushes.box_classes) == ["ripe", "semi-ripe", "unripe"]:
+    five = np.vstack([typical(colour[kind == n], parts) for n, parts in {2: 2, 1: 2, 0: 1}.items()])
+    stages = ["unripe", "unripe", "semi-ripe", "semi-ripe", "ripe"]
+else:
+    five, stages = np.array(typical(colour, 5)), ["greenest", "", "", "", "least green"]
 stage = np.linspace(0, 4, 400)
 band = np.stack([np.interp(stage, range(5), channel) for channel in five.T], axis=1)
 
@@ -116,13 +124,13 @@ top.imshow(band[None].astype("u1"), aspect="auto", extent=(0, 4, 0, 1))
 top.set_yticks([])
 for name, channel, style in zip(("red", "green", "blue"), band.T, ("-", "--", ":"), strict=True):
     bottom.plot(stage, channel, style, color=report.COLOURS[name], linewidth=2, label=name)
-bottom.set_xticks(range(5), ["unripe", "unripe", "semi-ripe", "semi-ripe", "ripe"])
+bottom.set_xticks(range(5), stages)
 bottom.set_ylabel("grey level")
 bottom.legend(ncols=3, loc="lower left")
 report.show(
     "The ripening band, and its red, green and blue.",
-    "Green falls behind red as the berry blushes. In the ripe berry, blue leads."
-    + (f" Colours from: {data.credit}." if real else ""),
+    "Green falls behind red as a blueberry blushes. In the ripe one, blue leads."
+    + (f" Colours from: {bushes.credit}." if real else ""),
 )
 
 # %% [markdown]

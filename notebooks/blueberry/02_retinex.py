@@ -18,6 +18,7 @@
 # halos, greying and noise. **Time:** 30 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 seed = 0
 real = False  # use a public photo in place of a simulated one
 
@@ -27,6 +28,7 @@ import numpy as np
 from scipy.fft import dctn, idctn
 from skimage.metrics import peak_signal_noise_ratio
 
+from fruitbook.reader import example, open_data
 from fruitlib import report
 from fruitlib.blueberry import msrcr
 from fruitlib.data import load, read_image
@@ -36,10 +38,13 @@ report.start_page()
 rng, credit = np.random.default_rng(seed), ""
 photo, backlit = (photograph(name, rng, 640, difficulty=1).image for name in ("near", "backlit"))
 report.say("blueberry bushes.", "Simulated specimens:", "banner simulated")
-if real:
-    report.banner(data := load("blueberry"))
-    photo = read_image(data.table.path[data.table.split == "train"].iloc[250])
-    credit = f" Photo: {data.credit}."
+if data:
+    report.banner(bushes := open_data(data))
+    photo = example(bushes)
+elif real:
+    report.banner(bushes := load("blueberry"))
+    photo = read_image(bushes.table.path[bushes.table.split == "train"].iloc[250])
+    credit = f" Photo: {bushes.credit}."
 
 # %% [markdown]
 # ## One scale
@@ -157,11 +162,12 @@ row = backlit.sum(axis=(1, 2), dtype=int).argmin()
 dusk = np.clip(photo * 0.03 + rng.normal(0, 1.5, photo.shape), 0, 255).round().astype("u1")
 
 # %% tags=["hide-input"]
+top, left = np.maximum(np.array(dusk.shape[:2]) // 2 - 100, 0)
 _, axes = plt.subplot_mosaic("abc;ddd", figsize=(8, 4.6), height_ratios=[3, 2])
 panels = {
     "backlit, simulated": backlit,
     "its MSRCR": enhanced,
-    "MSRCR at 3% of the light": msrcr(dusk)[220:420, 220:420],
+    "MSRCR at 3% of the light": msrcr(dusk)[top : top + 200, left : left + 200],
 }
 for name, (title, image) in zip("abc", panels.items(), strict=True):
     axes[name].imshow(image)

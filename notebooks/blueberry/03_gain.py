@@ -17,12 +17,14 @@
 # with simpler enhancements. This tests B1. **Time:** 30 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with boxes; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # use the public photos in place of simulated ones
 
 # %% tags=["hide-input"]
 from functools import partial
+from itertools import cycle
 
 import cv2
 import matplotlib.pyplot as plt
@@ -32,17 +34,19 @@ from skimage.color import rgb2lab
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fruitbook import effect
+from fruitbook.reader import open_data
 from fruitbook.slider import slider
 from fruitlib import report
 from fruitlib.blueberry import retinex
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.photos import boxed_photos
-from fruitlib.data import load
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
-report.banner(data)
-photos = boxed_photos(data, np.arange(len(data.table)), 320)
+bushes = open_data(
+    data or ("blueberry" if real else "simulated-blueberry"), budget, seed, boxes=True
+)
+report.banner(bushes)
+photos = boxed_photos(bushes, np.arange(len(bushes.table)), 320)
 SCALES = np.divide(retinex.SCALES, 2)  # the usual ones suit photos of 640 pixels
 
 # %% [markdown]
@@ -89,8 +93,9 @@ READINGS = {  # each one's slow step, and its quick one
 
 # %%
 kind = np.concatenate([boxes[:, 4] for _, boxes in photos]).astype(int)
-about = data.table.loc[np.repeat(data.table.index, [len(boxes) for _, boxes in photos])]
+about = bushes.table.loc[np.repeat(bushes.table.index, [len(boxes) for _, boxes in photos])]
 learn = (about.split == "train").to_numpy()
+two_classes = len(set(kind[learn])) > 1 and set(kind[learn]) == set(kind[~learn])
 
 
 def lab(pixels: np.ndarray) -> np.ndarray:
@@ -102,7 +107,7 @@ def separation(colours: np.ndarray, kind: np.ndarray, weights: np.ndarray | None
         own = np.ones(len(kind))[rows] if weights is None else weights[rows] + 1e-12
         return own @ np.sum((colours[rows] - own @ colours[rows] / own.sum()) ** 2, axis=1)
 
-    return 1 - sum(scatter(kind == number) for number in range(3)) / scatter(kind >= 0)
+    return 1 - sum(scatter(kind == number) for number in set(kind)) / scatter(kind >= 0)
 
 
 # %% [markdown]
@@ -134,7 +139,7 @@ def on_training(reading: str, *setting: object) -> float:
 # Look at what the gain does to one photo, before measuring it on many.
 
 # %%
-example = next(image for image, boxes in photos[len(photos) // 2 :] if len(set(boxes[:, 4])) == 3)
+example, _ = max(photos[len(photos) // 2 :], key=lambda photo: len(set(photo.boxes[:, 4])))
 
 
 def with_gain(gain: float) -> tuple[np.ndarray, str]:
@@ -143,7 +148,7 @@ def with_gain(gain: float) -> tuple[np.ndarray, str]:
 
 
 # %% tags=["hide-input"]
-credit = f" Photo: {data.credit}." if real else ""
+credit = f" Photo: {bushes.credit}." if real else ""
 slider(
     with_gain,
     {"gain (grey levels)": [10, 20, 40, 60, 80, 120, 160, 240, 320]},
@@ -158,6 +163,7 @@ slider(
 # gain at all to one at which nearly every pixel clips.
 
 # %%
+# %%needs two_classes
 gains = [0, 10, 20, 40, 80, 160, 320, 640, 1280, 5120]
 offsets = [-512, -192, -64, 16, 48, 88, 128, 168, 208, 240]
 grids = {
@@ -169,6 +175,7 @@ grids = {
 tuned = {reading: grid.T.stack().idxmax() for reading, grid in grids.items()}  # gain and offset
 
 # %% tags=["hide-input"]
+# %%needs two_classes
 figure, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 3))
 highest = max(grid.max(axis=None) for grid in grids.values())
 for ax, (reading, grid) in zip(axes, grids.items(), strict=True):
@@ -195,6 +202,7 @@ report.show(
 # channel.
 
 # %%
+# %%needs two_classes
 shares = np.array([(r, g, 100 - r - g) for r in range(10, 81, 5) for g in range(10, 91 - r, 5)])
 tried = {
     reading: np.array([on_training(reading, *tuned[reading], share) for share in shares])
@@ -203,6 +211,7 @@ tried = {
 best = {reading: tuple(shares[scores.argmax()].tolist()) for reading, scores in tried.items()}
 
 # %% tags=["hide-input"]
+# %%needs two_classes
 CORNERS = np.array([[0, 0], [0.5, 0.866], [1, 0]]) / 100
 _, axes = plt.subplots(1, 2, figsize=(8, 3.2))
 for ax, (reading, scores) in zip(axes, tried.items(), strict=True):
@@ -233,6 +242,7 @@ report.show(
 
 
 # %%
+# %%needs two_classes
 def grey_world(image: np.ndarray) -> np.ndarray:
     return cv2.transform(image, np.diag(110 / np.array(cv2.mean(image)[:3])))
 
@@ -248,6 +258,7 @@ def i_msrcr(reading: str, image: np.ndarray) -> np.ndarray:
 
 
 # %%
+# %%needs two_classes
 methods = {"no enhancement": np.copy, "grey world": grey_world, "CLAHE": clahe}
 methods |= {f"I-MSRCR {reading}": partial(i_msrcr, reading) for reading in READINGS}
 methods["I-MSRCR in CIELab, gain 80"] = partial(retinex.msrcr_lab, scales=SCALES)
@@ -257,13 +268,15 @@ colours = {
 }
 
 # %% tags=["hide-input"]
+# %%needs two_classes
 _, axes = plt.subplots(2, 3, figsize=(8, 5.2), sharex="row", sharey="row")
 for (top, bottom), name in zip(
     axes.T, ("no enhancement", "I-MSRCR in RGB", "I-MSRCR in CIELab"), strict=True
 ):
     top.imshow(methods[name](example))
     top.set(title=name, xticks=[], yticks=[])
-    for number, (colour, marker) in enumerate([("blue", "o"), ("pink", "s"), ("orange", "^")]):
+    looks = zip(cycle(["blue", "pink", "orange", "green"]), cycle("os^"))
+    for number, (colour, marker) in zip(np.unique(kind), looks, strict=False):
         a, b = colours[name][~learn & (kind == number), 1:].T
         bottom.plot(
             a,
@@ -272,7 +285,7 @@ for (top, bottom), name in zip(
             markersize=2,
             alpha=0.6,
             color=report.COLOURS[colour],
-            label=data.box_classes[number],
+            label=bushes.box_classes[number],
         )
     bottom.set_xlabel("a*, green to red")
 axes[1, 0].set_ylabel("b*, blue to yellow")
@@ -291,6 +304,7 @@ report.show(
 # colours.
 
 # %%
+# %%needs two_classes
 boot = report.Bootstrap(about.group[~learn], draws=500, seed=seed)
 
 
@@ -301,10 +315,12 @@ def resampled(colours: np.ndarray) -> np.ndarray:
 apart, graded = {}, {}
 for name, berries in colours.items():
     apart[name] = resampled(berries[~learn])
-    judge = LinearDiscriminantAnalysis(priors=[1 / 3] * 3).fit(berries[learn], kind[learn])
+    even = np.full(len(set(kind)), 1 / len(set(kind)))
+    judge = LinearDiscriminantAnalysis(priors=even).fit(berries[learn], kind[learn])
     graded[name] = report.balanced_accuracy(boot, kind[~learn], judge.predict(berries[~learn]))
 
 # %% tags=["hide-input"]
+# %%needs two_classes
 _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.5))
 separations = {name: report.Estimate.of(draws) for name, draws in apart.items()}
 report.dots({"": separations}, "separation", left)
@@ -324,6 +340,7 @@ report.show(
 # mean of its neighbours with every share from 25% to 45%.
 
 # %%
+# %%needs two_classes
 neighbours = [s for s in shares if s.min() >= 25 and s.max() <= 45 and tuple(s) != PAPERS]
 leads = {}
 for reading in READINGS:
@@ -336,6 +353,7 @@ for reading in READINGS:
         leads[reading] |= {"equal": papers - equal, "others": papers - np.mean(others, axis=0)}
 
 # %% tags=["hide-input"]
+# %%needs two_classes
 RIVALS = {"original": "the original colours", "equal": "equal shares", "others": "its neighbours"}
 report.dots(
     {
@@ -347,7 +365,7 @@ report.dots(
 report.show("The checks of B1 under each reading.", "Marks right of the line favour the paper.")
 report.record(
     effects=[
-        effect("B1", check, data.name, boot.n, draws, f"I-MSRCR {reading}")
+        effect("B1", check, bushes.name, boot.n, draws, f"I-MSRCR {reading}")
         for reading, checks in leads.items()
         for check, draws in checks.items()
     ],

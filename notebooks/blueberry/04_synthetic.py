@@ -18,6 +18,7 @@
 # boxes along with their photo. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with boxes; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # use the public photos in place of simulated ones
@@ -26,22 +27,25 @@ real = False  # use the public photos in place of simulated ones
 import cv2
 import numpy as np
 
+from fruitbook.reader import open_data
 from fruitlib import report
 from fruitlib.blueberry import augment, synthetic
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.photos import boxed_photos
-from fruitlib.data import load
 from fruitlib.imaging import label_boxes
 from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
 report.start_page()
-data = load("blueberry" if real else "simulated-blueberry", budget, seed, boxes=True)
-report.banner(data)
+bushes = open_data(
+    data or ("blueberry" if real else "simulated-blueberry"), budget, seed, boxes=True
+)
+report.banner(bushes)
 rng = np.random.default_rng(seed)
-berries = data.table.name.map(data.boxes.name.value_counts())
-rows = [row for row in data.rows("train") if 3 < berries[row] < 12]
-photos = boxed_photos(data, rng.choice(rows, 4, replace=False), 320)
-credit = f" Photos: {data.credit}." if real else ""
+berries = bushes.table.name.map(bushes.boxes.name.value_counts())
+rows = [row for row in bushes.rows("train") if data or 3 < berries[row] < 12]
+rows = [row for row in rows if berries[row] > 0]
+photos = boxed_photos(bushes, rng.choice(rows, 4, replace=len(rows) < 4), 320)
+credit = f" Photos: {bushes.credit}." if real else ""
 
 # %% [markdown]
 # ## From a box to a mask

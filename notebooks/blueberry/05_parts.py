@@ -18,6 +18,7 @@
 # minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with boxes; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -26,15 +27,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from fruitbook.reader import open_data
 from fruitlib import report
 from fruitlib.blueberry import anchors, layers, overlap
 from fruitlib.blueberry.photos import boxed_photos
-from fruitlib.data import load
 from fruitlib.pretrained.backend import keras
 
 report.start_page()
-data = load("simulated-blueberry", budget, seed, boxes=True)
-report.banner(data)
+bushes = open_data(data or "simulated-blueberry", budget, seed, boxes=True)
+report.banner(bushes)
 
 
 def diagram(boxes: dict[str, tuple[float, float]], arrows: list[tuple]) -> None:
@@ -277,7 +278,7 @@ report.show(
 
 # %%
 SIZE = 192
-photos = boxed_photos(data, data.rows("train"), SIZE)
+photos = boxed_photos(bushes, bushes.rows("train"), SIZE)
 sides = np.concatenate([boxes[:, 2:4] - boxes[:, :2] for _, boxes in photos])
 nine = anchors.fit_anchors(sides)
 
@@ -308,8 +309,8 @@ for stride, own, marker in zip(anchors.STRIDES, nine, "osD", strict=True):
     left.plot(*own.T, marker, label=f"anchors, cells of {stride}")
 left.set(xlabel="width (pixels)", ylabel="height (pixels)")
 left.legend()
-image, boxes = photos[0]
-right.imshow(image, extent=(0, SIZE, SIZE, 0))
+image, boxes = next(photo for photo in photos if len(photo.boxes))
+right.imshow(image, extent=(0, image.shape[1], len(image), 0))
 slots, owner = anchors.slots(nine, SIZE), anchors.assign(boxes, nine, SIZE)
 for x, y in slots[(owner >= 0) & (slots[:, 4] == 8), :2]:
     outline(right, [x - 4, y - 4, x + 4, y + 4], "yellow")

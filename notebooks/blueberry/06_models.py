@@ -16,6 +16,7 @@
 # loss. This gives our figures for B3. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with boxes; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -26,15 +27,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from fruitbook import figure_beside, quote
+from fruitbook.reader import open_data
 from fruitlib import report
 from fruitlib.blueberry import training, yolo
 from fruitlib.blueberry.yolo import VARIANTS, Yolo
-from fruitlib.data import load
 from fruitlib.pretrained.backend import keras
 
 report.start_page()
-data = load("simulated-blueberry", budget, seed, boxes=True)
-report.banner(data)
+bushes = open_data(data or "simulated-blueberry", budget, seed, boxes=True)
+report.banner(bushes)
 
 # %% [markdown]
 # ## Backbone, neck and head
@@ -74,7 +75,7 @@ report.source(Yolo.decode, Yolo.loss)
 
 
 # %%
-def count(changes: yolo.Changes, classes: int = 3) -> tuple[int, int]:
+def count(changes: yolo.Changes, classes: int = len(bushes.box_classes)) -> tuple[int, int]:
     image = keras.Input((64, 64, 3))
     levels = yolo.backbone(image, changes, width=1)
     models = (
@@ -148,7 +149,7 @@ report.source(training.varied, training.fit)
 # %% tags=["remove-cell"]
 ours = {"size": f"{megabytes['YOLO-BLBE']:.2f} MB", "saving": f"{saving:.1%}"}
 report.record(
-    figures=[figure_beside("B3", key, data.name, text) for key, text in ours.items()],
+    figures=[figure_beside("B3", key, bushes.name, text) for key, text in ours.items()],
     weights=weights,
 )
 

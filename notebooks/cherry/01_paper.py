@@ -24,27 +24,33 @@
 # old ones. **Time:** 20 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also show the public plums
 
 # %% tags=["hide-input"]
+from itertools import cycle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
+from fruitbook.reader import example, labelled, open_data
 from fruitlib import report
 from fruitlib.cherry.photos import alter, augment, prepare, read_prepared
 from fruitlib.data import grouped_folds, load
 from fruitlib.simulate.cherry import CLASSES, best_view, grow, photograph
 
 report.start_page()
-cherries = load("simulated-cherry", budget, seed)
+cherries = open_data(data or "simulated-cherry", budget, seed)
 plums = [load("plum")] if real else []
 report.banner(cherries, *plums)
-rng = np.random.default_rng(seed)
+if data:
+    report.say("the cherries of the first two figures.", "Simulated specimens:", "banner simulated")
+rng, classes = np.random.default_rng(seed), labelled(cherries)
 
 # %% [markdown]
 # ## Six classes
@@ -85,11 +91,11 @@ report.show(
 # We grow equally many cherries of each class, yet sound is by far the commonest label, as most
 # damaged cherries have sound views too. Plain accuracy would reward a grader that always says
 # "sound". We use *balanced accuracy*: the share of each class that is graded correctly, averaged
-# over the classes. Guessing scores one sixth.
+# over the classes. Among six classes, guessing scores one sixth.
 
 # %%
 table = cherries.table
-report.table(table.groupby("label").agg(photos=("name", "size"), cherries=("group", "nunique")))
+report.table(table.groupby("label").agg(photos=("name", "size"), fruit=("group", "nunique")))
 
 # %% [markdown]
 # ## Colour alone must not give the answer
@@ -102,24 +108,26 @@ report.table(table.groupby("label").agg(photos=("name", "size"), cherries=("grou
 # brackets hold a [95% interval](../index.ipynb).
 
 # %%
-small = read_prepared(table.path)
-colour = np.array([image[image[..., 0] > 50].mean(axis=0) for image in small])  # cloth is darker
-judge = LinearDiscriminantAnalysis(priors=[1 / 6] * 6)
+# %%needs classes
+small, names = read_prepared(table.photo), sorted(set(table.label))
+colour = small[:, 24:40, 24:40].mean(axis=(1, 2))  # the middle of the photo
+judge = LinearDiscriminantAnalysis(priors=np.full(len(names), 1 / len(names)))
 folds = grouped_folds(table.label, table.group, 4, seed)
 decided = cross_val_predict(judge, colour, table.label, cv=folds)
 by_colour = report.balanced_accuracy(report.Bootstrap(table.group), table.label, decided)
 
 # %% tags=["hide-input"]
+# %%needs classes
 _, ax = plt.subplots()
-for kind, marker in zip(CLASSES, "osD.^v", strict=True):
+for kind, marker in zip(names, cycle("osD.^v")):
     red, green, _ = colour[table.label == kind].T
     ax.plot(red, green, marker, markersize=4, alpha=0.7, label=kind)
 ax.set(xlabel="mean red (grey levels)", ylabel="mean green (grey levels)")
-plt.gcf().legend(loc="outside right center")
+plt.gcf().legend(loc="outside right center", ncols=1 + len(names) // 13)
 report.show(
-    "The mean colour of the fruit in each photo.",
-    f"Ripeness spreads every class from dark to bright. Colour alone scores {by_colour:.2f}: "
-    "above a guess, as wounds are paler than skin, but of no use to a sorter.",
+    "The mean colour in the middle of each photo.",
+    f"Colour alone scores {by_colour:.2f}, and a guess {1 / len(names):.2f}. Where ripeness "
+    "spreads every class from dark to bright, colour is of no use to a sorter.",
 )
 report.record(by_colour=by_colour)
 
@@ -130,12 +138,14 @@ report.record(by_colour=by_colour)
 # in 540. Each new pixel is the mean of those that it replaces.
 
 # %%
-photo, sides = best_view(fruit["nose crack"][0], side=384).image, (384, 128, 64, 32)
+photo = example(cherries) if data else best_view(fruit["nose crack"][0], side=384).image
+sides = (384, 128, 64, 32)
 for ax in report.pictures([prepare(photo, side) for side in sides], [f"{n}×{n}" for n in sides]):
     ax.images[0].set_interpolation("nearest")
 report.show(
-    "A nose crack at four sizes.",
-    "At 64×64 it still shows, but its texture is gone. A smaller crack would be a few pixels.",
+    "A defect at four sizes.",
+    "At 64×64 a nose crack still shows, but its texture is gone. A smaller crack would be a few "
+    "pixels.",
 )
 
 # %% [markdown]
@@ -148,7 +158,7 @@ report.show(
 report.source(alter, augment)
 
 # %%
-image = prepare(best_view(fruit["crack"][0]).image)
+image = prepare(photo if data else best_view(fruit["crack"][0]).image)
 altered = {
     "original": image,
     "rotated": alter(image, turn=60),
@@ -160,13 +170,14 @@ drawn = [augment(image, rng) for _ in range(5)]
 report.pictures([*altered.values(), *drawn], [*altered, *["at random"] * 5], columns=5)
 report.show(
     "The paper's four augmentations, and below them five random mixtures.",
-    "Every one still shows the same crack on the same cherry.",
+    "Every one still shows the same defect on the same fruit.",
 )
 
 # %% [markdown]
 # The paper stores 25,000 such images for each class. Its training then takes 3,000 steps of 50
 # images, which is 150,000: each stored image is used once. Making them as they are needed comes to
 # the same, and fills no disk. We alter the small image, which is quick but blurs it a little.
+# (The trials behind the verdicts alter a larger one.)
 #
 # They are not new fruit, though. However many we make, the network has met only the cracks that
 # were photographed.
@@ -178,13 +189,13 @@ report.show(
 # of their own. They were photographed in the field, on any background and from any distance.
 
 # %% tags=["real-only", "hide-input"]
-for data in plums:
-    shown = data.table.groupby("label").sample(2, random_state=seed)
+for stand_in in plums:
+    shown = stand_in.table.groupby("label").sample(2, random_state=seed)
     shown = pd.concat([shown[::2], shown[1::2]])
     report.pictures(read_prepared(shown.path, 192), list(shown.label[:6]), columns=6)
     report.show(
         "Two plums of each class.",
-        f"Bruised, spotted and unripe fruit can look much alike. Photos: {data.credit}.",
+        f"Bruised, spotted and unripe fruit can look much alike. Photos: {stand_in.credit}.",
     )
 
 # %% [markdown]

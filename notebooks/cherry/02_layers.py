@@ -17,6 +17,7 @@
 # number of weights. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 seed = 0
 
 # %% tags=["hide-input"]
@@ -25,14 +26,19 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fruitbook import quote
+from fruitbook.reader import example, open_data
 from fruitlib import report
 from fruitlib.cherry.network import build
 from fruitlib.cherry.photos import prepare
 from fruitlib.simulate.cherry import CLASSES, best_view, grow
 
 report.start_page()
-report.say("one cracked cherry.", "Simulated specimens:", "banner simulated")
-image = prepare(best_view(grow(np.random.default_rng(seed), "crack")).image)
+if data:
+    report.banner(photos := open_data(data))
+    image = prepare(example(photos))
+else:
+    report.say("one cracked cherry.", "Simulated specimens:", "banner simulated")
+    image = prepare(best_view(grow(np.random.default_rng(seed), "crack")).image)
 x = image / 64 - 1  # networks learn best from small numbers on both sides of zero
 
 # %% [markdown]
@@ -71,7 +77,7 @@ maps = convolve(x, filters)
 
 # %% tags=["hide-input"]
 def draw(maps: np.ndarray) -> None:
-    titles = ["the cherry", "redder to the right", "redder below", "a pale spot"]
+    titles = ["the fruit", "redder to the right", "redder below", "a pale spot"]
     for ax in report.pictures([image, *maps.transpose(2, 0, 1)], titles)[1:]:
         ax.images[0].set(cmap="RdBu_r", clim=(-4, 4))
 

@@ -16,6 +16,7 @@
 # This tests C3 to C6. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder or an index table; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -30,17 +31,17 @@ from fruitbook.cherry.trials import ARMS
 from fruitlib import report
 from fruitlib.cherry.network import fit
 from fruitlib.pretrained.backend import keras
-from fruitlib.simulate.cherry import CLASSES
 
 report.start_page()
-split = replica.cherries(budget, seed)
+split = replica.cherries(budget, seed, data)
+CLASSES, the_books_data = split.classes, not data
 report.banner(split.data)
 
 # %% [markdown]
 # ## Learning is going downhill
 #
 # The *loss* of an image is $-\log$ of the score that the network gives its true class. It is 0 for
-# a sure, right answer, and $\log 6 = 1.79$ for an even guess.
+# a sure, right answer, and $\log 6 = 1.79$ for an even guess among six classes.
 #
 # One *step* takes a *batch* of 50 images. It computes how their mean loss would change with each
 # weight, the *gradient*, and moves every weight a little the other way. *Adam* is a rule for the
@@ -62,16 +63,17 @@ network, curves = replica.trained(split, budget, seed)
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2)
 left.plot(curves.loss, ".-", color="black")
-left.axhline(np.log(6), color="grey", linestyle=":")
-left.set(xlabel="step", ylabel="mean loss of 100 steps", ylim=(0, 1.9))
+left.axhline(np.log(len(CLASSES)), color="grey", linestyle=":")
+left.set(xlabel="step", ylabel="mean loss of 100 steps", ylim=(0, None))
 right.plot(curves.training, ".-", label="training fruit")
 right.plot(curves.test, "s--", markersize=3, label="test fruit")
-right.axhline(1 / 6, color="grey", linestyle=":")
+right.axhline(1 / len(CLASSES), color="grey", linestyle=":")
 right.set(xlabel="step", ylabel="balanced accuracy", ylim=(0, 1.02))
 plt.gcf().legend(loc="outside upper right", ncols=2)
 report.show(
     f"Training for {curves.index[-1]:,} steps; the paper takes 3,000. Dotted lines mark guessing.",
-    f"At the end the network scores {curves.training.iloc[-1]:.2f} on fruit that it learnt from "
+    ("This is a demonstration, too short to judge the network by. " if budget == "quick" else "")
+    + f"At the end the network scores {curves.training.iloc[-1]:.2f} on fruit that it learnt from "
     "and "
     f"{curves.test.iloc[-1]:.2f} on new fruit. A gap between the two is called overfitting.",
 )
@@ -83,7 +85,8 @@ report.show(
 
 # %%
 layers = [network.get_layer(f"conv{number}").output for number in (1, 2, 3)]
-image = split.X[split.test[split.y[split.test] == CLASSES.index("rot")][0]]
+label = "rot" if "rot" in CLASSES else CLASSES[split.y[split.test[0]]]
+image = split.X[split.test[split.y[split.test] == CLASSES.index(label)][0]]
 shown = []
 for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
     maps = np.asarray(maps)[0].transpose(2, 0, 1)
@@ -92,7 +95,7 @@ for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
 # %% tags=["hide-input"]
 report.pictures(shown, [f"conv{n}" * (column == 0) for n in (1, 2, 3) for column in range(7)], 7)
 report.show(
-    "Learnt feature maps of a view labelled rot. White is a strong match.",
+    f"Learnt feature maps of a view labelled {label}. White is a strong match.",
     "Early maps follow colours and edges. Later ones are coarser, and answer to fewer things.",
 )
 
@@ -124,12 +127,13 @@ report.source(features.measure, features.tuned_svm)
 # from the book, and this section scores their recorded decisions.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 trials_banner("cherry", "simulated cherries, and real plums as a public stand-in.", "public")
 
 
-def draw(data: str, controls: list[str], subject: str) -> None:
-    ready = on_record(ARMS, *(f"{name}, on {data}" for name in ["base run", *controls]))
-    runs = {name: graded(name, data) for name in (arm.split(", on")[0] for arm in ready)}
+def draw(fruit: str, controls: list[str], subject: str) -> None:
+    ready = on_record(ARMS, *(f"{name}, on {fruit}" for name in ["base run", *controls]))
+    runs = {name: graded(name, fruit) for name in (arm.split(", on")[0] for arm in ready)}
     if "base run" not in runs or len(runs) < 2:
         return
     estimates = {
@@ -164,6 +168,7 @@ draw(
 # The controls behind the paper's claims are repeated on the plums' five folds.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 draw("plum", CLAIMED, "The controls on real plums.")
 
 # %% tags=["remove-cell"]

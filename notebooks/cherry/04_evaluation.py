@@ -17,6 +17,7 @@
 # minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder or an index table; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -25,7 +26,7 @@ from time import perf_counter
 
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.metrics import ConfusionMatrixDisplay
+from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 
 from fruitbook import figure_beside, mean_of, on_record, quote, read_claims, trials_banner
 from fruitbook.cards import data_name
@@ -34,23 +35,25 @@ from fruitbook.cherry.evidence import leaks, papers_test
 from fruitbook.cherry.trials import ARMS, FOLDS
 from fruitlib import report
 from fruitlib.cherry.photos import prepare, read_prepared
-from fruitlib.data import read_image
+from fruitlib.data import read_image, sound_class
 from fruitlib.imaging import resize
 from fruitlib.model import least_sound
 from fruitlib.pretrained.backend import apply, keras
-from fruitlib.simulate.cherry import CLASSES
 
 report.start_page()
-split = replica.cherries(budget, seed)
+split = replica.cherries(budget, seed, data)
 report.banner(split.data)
 network, _ = replica.trained(split, budget, seed)
-SOUND, ROT = CLASSES.index("sound"), CLASSES.index("rot")
+CLASSES, the_books_data = split.classes, not data
+a_sound_class = sound_class(CLASSES)
+SOUND = CLASSES.index(a_sound_class) if a_sound_class else None
 
 # %% [markdown]
 # ## Which classes are confused
 #
-# The paper tests on 120 images of each class. This run has {glue:text}`each`, all of cherries that
-# the network never met. The quick edition stops training early, so its network is much weaker.
+# The paper tests on 120 images of each class. This run has {glue:text}`each`, all of fruit that
+# the network never met. The quick edition stops training early, so its network is a demonstration:
+# take the scores from [the recorded trials](#at-the-papers-full-length), below.
 
 # %%
 X, y = split.X[split.test], split.y[split.test]
@@ -58,18 +61,19 @@ scores = apply(network, X)
 decided, confidence = scores.argmax(axis=1), scores.max(axis=1)
 boot = report.Bootstrap(split.data.table.group[split.test], seed=seed)
 accuracy = report.balanced_accuracy(boot, y, decided)
-quote(each=len(y) // 6)
+quote(each=len(y) // len(CLASSES))
 
 # %% tags=["hide-input"]
-_, ax = plt.subplots(figsize=(8, 3.6))
-ConfusionMatrixDisplay.from_predictions(
-    y, decided, display_labels=CLASSES, cmap="Blues", colorbar=False, ax=ax
+_, ax = plt.subplots(figsize=(8, max(3.6, 1.5 + 0.25 * len(CLASSES))))
+counts = confusion_matrix(y, decided, labels=range(len(CLASSES)))
+ConfusionMatrixDisplay(counts, display_labels=CLASSES).plot(
+    cmap="Blues", colorbar=False, ax=ax, xticks_rotation=90 * (len(CLASSES) > 6)
 )
 ax.set(xlabel="graded as", ylabel="truly", aspect="auto")
 report.show(
     "The confusion matrix. Right answers lie on the diagonal.",
     f"{np.sum(decided == y)} of {len(y)} images are right, a balanced accuracy of {accuracy:.2f}. "
-    "Guessing scores 0.17.",
+    f"Guessing scores {1 / len(CLASSES):.2f}.",
 )
 
 # %% [markdown]
@@ -83,13 +87,18 @@ report.show(
 
 
 # %%
+# %%needs a_sound_class
 def share(happens: np.ndarray, fruit: np.ndarray) -> report.Estimate:
     """How often something happens. Always and never get intervals too."""
+    if not len(happens):
+        return report.Estimate(np.nan, np.nan, np.nan)
     return report.balanced_accuracy(report.Bootstrap(fruit), np.ones_like(happens), happens)
 
 
-answers = {}
-for one, rest, kind in [("sound", "defective", SOUND), ("rotten", "saleable", ROT)]:
+answers, questions = {}, [("sound", "defective", SOUND)]
+if "rot" in CLASSES:
+    questions.append(("rotten", "saleable", CLASSES.index("rot")))
+for one, rest, kind in questions:
     truly, right = y == kind, (decided == kind) == (y == kind)
     belief = np.where(truly, scores[:, kind], 1 - scores[:, kind])
     for name, rows in {one: truly, rest: ~truly}.items():
@@ -140,16 +149,20 @@ report.show(
 report.source(least_sound)
 
 # %%
-views = apply(network, split.X[split.unseen], 128).reshape(-1, 6, 6)  # cherries, views, classes
-kinds = np.arange(len(views)) % 6  # the simulator takes the classes in turn
+# %%needs a_sound_class
+unseen = apply(network, split.X[split.unseen], 128)
+by_fruit = split.data.table.iloc[split.unseen].groupby("group").indices.values()
+views, labels = ([v[rows] for rows in by_fruit] for v in (unseen, split.y[split.unseen]))
+kinds = np.array([next((kind for kind in shown if kind != SOUND), SOUND) for shown in labels])
 rules = {
-    "one view": views[:, 0].argmax(axis=1),
-    "vote": np.array([np.bincount(own).argmax() for own in views.argmax(axis=2)]),
-    "mean score": views.mean(axis=1).argmax(axis=1),
-    "least sound view": np.array([least_sound(own, SOUND).argmax() for own in views]),
+    "one view": np.array([fruit[0].argmax() for fruit in views]),
+    "vote": np.array([np.bincount(fruit.argmax(axis=1)).argmax() for fruit in views]),
+    "mean score": np.array([fruit.mean(axis=0).argmax() for fruit in views]),
+    "least sound view": np.array([least_sound(fruit, SOUND).argmax() for fruit in views]),
 }
 
 # %% tags=["hide-input"]
+# %%needs a_sound_class
 cherries = report.Bootstrap(np.arange(len(views)), seed=seed)
 joined = {
     rule: {
@@ -163,13 +176,14 @@ joined = {
 }
 report.table(joined)
 quote(cherries=len(views))
+report.record(joined=joined)
 
 # %% [markdown]
-# On these {glue:text}`cherries` cherries, the least sound view passes the fewest defects. It pays
-# in false alarms, since a sound cherry now has six chances to be misjudged. That price is small
-# with a well-trained network, but the quick edition's weak one rejects nearly every cherry.
-# `fruitlib predict --by-folder` uses this rule.
-#
+# These are {glue:text}`cherries` fruit. The least sound view passes a fruit only if every view
+# does. It pays in false alarms, since a sound cherry now has six chances to be misjudged, and the
+# weaker the network, the higher that price. `fruitlib predict --by-folder` uses this rule.
+
+# %% [markdown]
 # ## Where the network looks
 #
 # *Grad-CAM* {cite:p}`selvaraju2017gradcam` weighs each map of the last convolution by how much it
@@ -184,7 +198,7 @@ exposed = keras.Model(network.input, [network.get_layer("conv3").output, network
 def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
     with tf.GradientTape() as tape:
         maps, scores = exposed(image[None].astype("float32"))
-        others = tf.reduce_sum(scores[0] * (np.arange(6) != kind))
+        others = tf.reduce_sum(scores[0] * (np.arange(len(CLASSES)) != kind))
         # A score near 1 hardly moves any more, but the logarithm of its odds does.
         odds = tf.math.log(scores[0, kind] / (others + 1e-30))
     return np.maximum(np.asarray(maps[0]) @ np.mean(tape.gradient(odds, maps)[0], axis=(0, 1)), 0)
@@ -192,7 +206,7 @@ def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
 
 # %% tags=["hide-input"]
 def explain(rows: list[int], titles: list[str]) -> None:
-    photos = read_prepared(split.data.table.path[split.test[rows]], 192)
+    photos = read_prepared(split.data.table.photo[split.test[rows]], 192)
     axes = report.pictures([*photos, *photos.mean(axis=3).astype("u1")], titles, len(rows))
     for ax, row in zip(axes[len(rows) :], rows, strict=True):
         ax.imshow(
@@ -201,10 +215,10 @@ def explain(rows: list[int], titles: list[str]) -> None:
 
 
 for_truth = scores[np.arange(len(y)), y]
-typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in range(6)]
-explain(typical, list(CLASSES))
+typical = [np.flatnonzero(y == kind)[for_truth[y == kind].argmax()] for kind in np.unique(y)[:6]]
+explain(typical, [CLASSES[kind] for kind in y[typical]])
 report.show(
-    "The surest image of each class, and below it what raised the score of the answer.",
+    "The surest image of up to six classes, and below it what raised the score of the answer.",
     "Bright cells should lie on the defect. Where they lie on the outline, the glint or the cloth "
     "instead, the network is going by something else.",
 )
@@ -230,12 +244,13 @@ report.show(
 # - **split by fruit**: it never met the fruit.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 trials_banner("cherry", "simulated cherries, and real plums as a public stand-in.", "public")
 ready = on_record(ARMS, *(f"{n}, on {d}" for d in FOLDS for n in ("base run", "split by photo")))
 added = {
-    data_name(data): {name: mean_of(draws) for name, draws in leaks(data).items()}
-    for data in FOLDS
-    if f"base run, on {data}" in ready
+    data_name(fruit): {name: mean_of(draws) for name, draws in leaks(fruit).items()}
+    for fruit in FOLDS
+    if f"base run, on {fruit}" in ready
 }
 if added:
     report.dots(added, "balanced accuracy gained over a split by fruit").axvline(0, color="grey")
@@ -253,6 +268,7 @@ if added:
 # These are the recorded trials' scores on 120 new simulated images of each class.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 if on_record(ARMS, "base run, on simulated-cherry"):
     claims = read_claims("cherry")
     figures = [(claims[name]["figures"][key], ours) for (name, key), ours in papers_test().items()]
@@ -261,22 +277,20 @@ if on_record(ARMS, "base run, on simulated-cherry"):
 # %% [markdown]
 # ## Speed
 #
-# The paper grades 25 cherries a second. We time one cherry's six files, from the disk to the
+# The paper grades 25 cherries a second. We time all the files of one fruit, from the disk to the
 # scores.
 
 # %%
 seconds = []
-for paths in split.data.table.path.to_numpy().reshape(-1, 6)[:20]:
+for _, paths in list(split.data.table.groupby("group").photo)[:20]:
     start = perf_counter()
     apply(network, [prepare(read_image(path)) for path in paths])
     seconds.append(perf_counter() - start)
-report.say(
-    f"This run grades {1 / np.median(seconds):.0f} cherries a second, from small JPEG files."
-)
+report.say(f"This run grades {1 / np.median(seconds):.0f} fruit a second.")
 
 # %% tags=["remove-cell"]
 speed = figure_beside("C7", "speed", split.data.name, f"{1 / np.median(seconds):.0f}")
-report.record(figures=[speed], accuracy=accuracy, joined=joined)
+report.record(figures=[speed], accuracy=accuracy)
 
 # %% [markdown]
 # ## Recap

@@ -18,6 +18,7 @@
 # scan as images and as spectra. **Time:** 20 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own ENVI scans: a folder, an index table or one header; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public scan, which is downloaded
@@ -28,15 +29,18 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy import ndimage
+from spectral import envi
 
 from fruitbook import read_claims
+from fruitbook.reader import damaged, open_data
 from fruitbook.slider import slider
 from fruitlib import report
-from fruitlib.data import PUBLIC, draw_outlines, fetch, load, read_cube
+from fruitlib.data import PUBLIC, draw_outlines, fetch, outline_kinds, read_cube
+from fruitlib.data.envi_files import data_file
 from fruitlib.pear import reflectance
 
 report.start_page()
-pears = load("simulated-pear", budget, seed, cubes=True)
+pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 if real:
     report.say(f"one scan of a maize kernel. {PUBLIC['maize'].credit}.", "Public:", "banner public")
@@ -68,9 +72,9 @@ report.table({name: {"claim": claim["says"]} for name, claim in read_claims("pea
 # in one file, and says what they mean in another, the *header*.
 
 # %%
-row = pears.table.query("label == '24 h'").iloc[0]
+row = damaged(pears).iloc[0]
 header = Path(row.path)
-print(header.read_text()[:240], "...")
+print(header.read_text(errors="replace")[:240], "...")
 
 # %% [markdown]
 # Data type 12 is an unsigned 16-bit integer, and byte order 0 puts its low byte first. The
@@ -103,9 +107,21 @@ report.show(
 # succeeds, and gives nonsense without any error.
 
 # %%
-numbers = np.fromfile(header.with_suffix(".raw"), "<u2")
-right = numbers.reshape(216, 224, 112).transpose(0, 2, 1)  # as BIL
-wrong = numbers.reshape(224, 216, 112).transpose(1, 2, 0)  # as BSQ
+keys = envi.read_envi_header(header)
+shape = np.array([int(keys[axis]) for axis in ("lines", "samples", "bands")])
+kind = "<>"[int(keys.get("byte order", 0))] + envi.envi_to_dtype[keys["data type"]]
+numbers = np.fromfile(
+    data_file(header), kind, shape.prod(), offset=int(keys.get("header offset", 0))
+)
+
+
+def read_as(interleave: str) -> np.ndarray:
+    order = {"bil": [0, 2, 1], "bip": [0, 1, 2], "bsq": [2, 0, 1]}[interleave.lower()]
+    return numbers.reshape(shape[order]).transpose(np.argsort(order))
+
+
+mistaken = "BIL" if keys["interleave"].lower() == "bsq" else "BSQ"
+right, wrong = read_as(keys["interleave"]), read_as(mistaken)
 
 # %% [markdown]
 # `read_cube` follows the header, refuses what it cannot be sure of, and reads from disk only the
@@ -113,11 +129,12 @@ wrong = numbers.reshape(224, 216, 112).transpose(1, 2, 0)  # as BSQ
 
 # %%
 cube = read_cube(header)
-assert np.array_equal(cube.data, right)
+assert np.array_equal(cube.data, right, equal_nan=True)
+wavelengths = np.arange(shape[2]) if cube.wavelengths is None else cube.wavelengths
 
 
 def band_at(nm: float) -> int:
-    return np.abs(cube.wavelengths - nm).argmin()
+    return np.abs(wavelengths - nm).argmin()
 
 
 # %% [markdown]
@@ -128,18 +145,21 @@ def band_at(nm: float) -> int:
 # reports are *counts*.
 
 # %% tags=["hide-input"]
-SHOWN = [480, 550, 675, 800, 970]
+SHOWN = np.percentile(wavelengths, [10, 30, 50, 70, 90]) if data else [480, 550, 675, 800, 970]
 images = [cube.data[..., band_at(nm)] for nm in SHOWN]
 images = [image.clip(max=np.percentile(image, 98.5)) for image in images]  # cap the glints
-report.pictures([*images, wrong[..., 100]], [*(f"{nm} nm" for nm in SHOWN), "read as BSQ"])
+report.pictures(
+    [*images, wrong[..., shape[2] * 4 // 9]],
+    [*(f"{nm:.0f} nm" for nm in SHOWN), f"read as {mistaken}"],
+)
 report.show(
-    "Five bands of a tray of bruised pears, each stretched from black to white, and a misread "
-    "band.",
-    "Each pear has two glints, which mirror the lamps. The bruise is a faint patch near them.",
+    "Five bands of a scan, each stretched from black to white, and a misread band.",
+    "Each simulated pear has two glints, which mirror the lamps. The bruise is a faint patch near "
+    "them.",
 )
 
 # %% [markdown]
-# Now leaf through the stack yourself. The slider shows every sixth band, with the tray turned on
+# Now leaf through the stack yourself. The slider shows some forty bands, with the tray turned on
 # its side.
 
 
@@ -152,14 +172,14 @@ def band_image(nm: int) -> tuple[np.ndarray, str]:
 
 
 # %% tags=["hide-input"]
-stops = cube.wavelengths[::6].round().astype(int)
+stops = np.unique(wavelengths[:: 1 + shape[2] // 40].round().astype(int))
 slider(
     band_image,
     {"wavelength (nm)": stops},
-    [stops[6]],
+    [stops[len(stops) // 6]],
     "The same tray, band by band.",
-    "Bruises are darkest in the blue, and all but vanish beyond 750 nm. Near 400 nm there is so "
-    "little light that the sensor's own stripes show.",
+    "Our bruises are darkest in the blue, and all but vanish beyond 750 nm. Near 400 nm there is "
+    "so little light that the sensor's own stripes show.",
     side=560,
 )
 
@@ -171,29 +191,31 @@ slider(
 # give *reflectance*, the share of the light that the pear sends back.
 
 # %%
-bruises, _ = ndimage.label(draw_outlines(row.annotation, ["bruise"], cube.shape))
-bruise = bruises == 1
+kinds = outline_kinds([row.annotation])
+bruise = ndimage.label(draw_outlines(row.annotation, kinds, cube.shape))[0] == 1
+if not kinds:  # without an outline, take a patch in the middle
+    bruise[tuple(slice(max(n // 2 - 2, 0), n // 2 + 2) for n in shape[:2])] = True
 around = ndimage.binary_dilation(bruise, iterations=5) & ~ndimage.binary_dilation(
     bruise, iterations=2
 )
-values = {"raw counts": cube.data, "reflectance": reflectance(cube)}
+values = {
+    "raw counts": cube.data,
+    "reflectance": reflectance(cube, row.white or None, row.dark or None),
+}
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(8, 2.9))
-for ax, (name, data) in zip(axes, values.items(), strict=True):
-    for label, mask in {"skin around it": around, "bruise": bruise}.items():
-        ax.plot(cube.wavelengths, np.nanmedian(data[mask], axis=0), label=label)
+for ax, (name, spectra) in zip(axes, values.items(), strict=True):
+    for label, mask in {"around it": around, kinds[0] if kinds else "the middle": bruise}.items():
+        ax.plot(wavelengths, np.ma.median(np.ma.masked_invalid(spectra[mask]), 0), label=label)
     ax.set(xlabel="wavelength (nm)", ylabel=name, ylim=(0, None))
-for name, nm, height in [
-    ("carotenoids", 485, 0.05),
-    ("chlorophyll", 675, 0.22),
-    ("water", 965, 0.38),
-]:
+dips = [("carotenoids", 485, 0.05), ("chlorophyll", 675, 0.22), ("water", 965, 0.38)]
+for name, nm, height in [] if data else dips:
     axes[1].text(nm, height, name, ha="center")
 axes[0].legend()
 report.show(
-    "The spectrum of a bruise and of the skin around it.",
-    "The dips are where pigments and water absorb. The bruise has no dip of its own: it is a "
+    "The spectrum of a patch, and of what lies around it.",
+    "The dips are where pigments and water absorb. Our bruise has no dip of its own: it is a "
     "little darker everywhere, and loses the largest share in the blue.",
 )
 

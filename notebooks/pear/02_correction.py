@@ -17,6 +17,7 @@
 # correction can save; cut the pears out. **Time:** 20 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own ENVI scans: a folder, an index table or one header; empty: the book's
 seed = 0
 real = False  # also use the public scan, which is downloaded
 
@@ -26,16 +27,26 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from fruitbook import quote
+from fruitbook.reader import damaged, open_data
 from fruitlib import report
 from fruitlib.data import PUBLIC, fetch, read_cube
 from fruitlib.imaging import frame
 from fruitlib.pear import reflectance
 from fruitlib.pear.correction import Corrected
-from fruitlib.pear.fruit import Bands, cut_out, overview
-from fruitlib.simulate.pear import WAVELENGTHS, scan
+from fruitlib.pear.fruit import Bands, cut_out, find_fruit, overview
+from fruitlib.simulate.pear import scan
 
 report.start_page()
-report.say("one tray of six pears.", "Simulated specimens:", "banner simulated")
+if data:
+    report.banner(scans := open_data(data, cubes=True))
+    row = damaged(scans).iloc[0]
+    cubes = [read_cube(path) if path else None for path in (row.path, row.white, row.dark)]
+else:
+    report.say("one tray of six pears.", "Simulated specimens:", "banner simulated")
+    made = scan(tray=0, stage="24 h", seed=seed)
+    cubes = [made.raw, made.white, made.dark]
+references, true_reflectance = all(cubes), not data
+nm = np.arange(cubes[0].shape[2]) if cubes[0].wavelengths is None else cubes[0].wavelengths
 if real:
     report.say(f"one scan of a maize kernel. {PUBLIC['maize'].credit}.", "Public:", "banner public")
 
@@ -51,16 +62,15 @@ if real:
 # is 1.
 
 # %%
-made = scan(tray=0, stage="24 h", seed=seed)
-raw = made.raw.data.astype(np.float32)
-white, dark = made.white.data.mean(axis=0), made.dark.data.mean(axis=0)  # (samples, bands)
+# %%needs references
+raw = cubes[0].data[:].astype(np.float32)
+white, dark = (cube.data[:].mean(axis=0) for cube in cubes[1:])  # (samples, bands)
 
 # %% tags=["hide-input"]
+# %%needs references
 figure, axes = plt.subplots(1, 2, sharey=True, figsize=(8, 2.7))
 for ax, (name, values) in zip(axes, {"white": white, "dark": dark}.items(), strict=True):
-    figure.colorbar(
-        ax.pcolormesh(WAVELENGTHS, range(len(values)), values, cmap="viridis"), label="counts"
-    )
+    figure.colorbar(ax.pcolormesh(nm, range(len(values)), values, cmap="viridis"), label="counts")
     ax.set(title=name, xlabel="wavelength (nm)")
 axes[0].set_ylabel("sample")
 report.show(
@@ -75,7 +85,8 @@ report.show(
 # $$\text{reflectance} = \frac{\text{count} - \text{dark}}{\text{white} - \text{dark}}$$
 
 # %%
-corrected = (raw - dark) / (white - dark)
+# %%needs references
+corrected = (raw - dark) / np.where(white > dark, white - dark, np.nan)
 
 # %% [markdown]
 # It assumes one exposure for all three. If the headers give the white another, `reflectance`
@@ -88,6 +99,7 @@ corrected = (raw - dark) / (white - dark)
 # of each reference, in place of their mean.
 
 # %%
+# %%needs true_reflectance
 first_white, first_dark = (reference.data[0].astype(float) for reference in (made.white, made.dark))
 attempts = {
     "no references": raw / 4095,
@@ -100,9 +112,10 @@ readable = (made.pears > 0) & (raw < 4095).all(axis=2)
 errors = {name: attempt - made.true for name, attempt in attempts.items()}
 
 # %% tags=["hide-input"]
+# %%needs true_reflectance
 _, ax = plt.subplots(figsize=(8, 3.2))
 for (name, error), style in zip(errors.items(), ["-", "--", "-.", ":", "-"], strict=True):
-    ax.semilogy(WAVELENGTHS, np.sqrt(np.mean(error[readable] ** 2, axis=0)), style, label=name)
+    ax.semilogy(nm, np.sqrt(np.mean(error[readable] ** 2, axis=0)), style, label=name)
 ax.set(xlabel="wavelength (nm)", ylabel="error in reflectance (root mean square)")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
@@ -112,6 +125,7 @@ report.show(
 )
 
 # %% tags=["hide-input"]
+# %%needs true_reflectance
 figure, axes = plt.subplots(1, 4, figsize=(8, 3.4))
 for ax, name in zip(axes, list(errors)[1:], strict=True):
     picture = ax.imshow(errors[name][..., 205], cmap="RdBu_r", clim=(-0.06, 0.06))
@@ -119,7 +133,7 @@ for ax, name in zip(axes, list(errors)[1:], strict=True):
     ax.set_axis_off()
 figure.colorbar(picture, ax=axes, label="error in reflectance", shrink=0.8)
 report.show(
-    f"Where the errors lie, at {WAVELENGTHS[205]:.0f} nm.",
+    f"Where the errors lie, at {nm[205]:.0f} nm.",
     "Without dark, the error is off the scale everywhere. One white spectrum leaves the middle of "
     "the tray too bright. A single line of reference prints its own noise down the scan as faint "
     "stripes, which is why references are averaged.",
@@ -136,13 +150,14 @@ report.show(
 # `reflectance` gives NaN in both cases, and otherwise agrees with our line of NumPy.
 
 # %%
-safe = reflectance(made.raw, made.white, made.dark)
-assert np.array_equal(np.isnan(safe), raw == 4095)
-assert np.allclose(safe[raw < 4095], corrected[raw < 4095], atol=1e-5)
+safe = reflectance(*cubes)
+if not data:  # your headers may also give exposures, gains and offsets
+    assert np.array_equal(np.isnan(safe), raw == 4095)
+    assert np.allclose(safe[raw < 4095], corrected[raw < 4095], atol=1e-5)
 quote(saturated=np.isnan(safe).any(axis=2).sum())
 
 # %% [markdown]
-# In this scan, {glue:text}`saturated` pixels are saturated in at least one band.
+# In this scan, {glue:text}`saturated` pixels are lost in at least one band.
 
 # %% tags=["hide-input", "real-only"]
 if real:
@@ -169,7 +184,7 @@ if real:
 # which show the bare tray.
 
 # %%
-lazy = Corrected(made.raw, made.white, made.dark)  # corrects only the lines that are asked for
+lazy = Corrected(*cubes)  # corrects only the lines that are asked for
 picture = overview(lazy)
 distance = np.linalg.norm(picture - np.median(frame(picture), axis=0), axis=2)
 
@@ -178,24 +193,26 @@ distance = np.linalg.norm(picture - np.median(frame(picture), axis=0), axis=2)
 # pixels, and averages the bands in fours, which halves their noise.
 
 # %%
-pears = cut_out(lazy, picture, Bands.of(lazy))
-assert len(pears) == 6
-quote(overlap=min(report.dice(p.mask, p.cut(made.pears > 0)) for p in pears))
+pears = cut_out(lazy, picture, Bands.of(lazy), background=bool(find_fruit(picture)))
+if not data:
+    assert len(pears) == 6
+    quote(overlap=min(report.dice(p.mask, p.cut(made.pears > 0)) for p in pears))
 
 # %% tags=["hide-input"]
 _, axes = plt.subplot_mosaic("od012;od345", figsize=(8, 3.1))
 axes["o"].imshow(picture.clip(0, 1))
 axes["d"].imshow(distance)
-for number, pear in enumerate(pears):
+red_green_blue = [np.abs(np.subtract(Bands.of(lazy).centres, n)).argmin() for n in (620, 555, 470)]
+for number, pear in enumerate(pears[:6]):
     x0, y0, x1, y1 = pear.box
     axes["d"].add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color="C4"))
     axes[str(number)].imshow(
-        (1.4 * pear.spectra[..., [20, 14, 6]] * pear.mask[..., None]).clip(0, 1)
+        (1.4 * pear.spectra[..., red_green_blue] * pear.mask[..., None]).clip(0, 1)
     )
 for ax in axes.values():
     ax.set_axis_off()
 report.show(
-    "The three averages as false colour, the distance from the frame, and the six pears in true "
+    "The three averages as false colour, the distance from the frame, and up to six fruit in true "
     "colour.",
     "Resizing to a square squashes the pears, as it does in the paper.",
 )
@@ -203,7 +220,8 @@ report.show(
 # %% [markdown]
 # The worst mask has a Dice score (twice the overlap, over the total area) of {glue:text}`overlap`
 # against the truth.
-#
+
+# %% [markdown]
 # ## Recap
 #
 # - Subtract dark, divide by white minus dark, for each sample and band.

@@ -17,6 +17,7 @@
 # names nothing in particular. This tests P1 and P2. **Time:** 30 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own ENVI scans: a folder, an index table or one header; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -27,19 +28,23 @@ import pandas as pd
 from scipy import ndimage
 
 from fruitbook import effect, figure_beside, quote
+from fruitbook.reader import damaged, labelled, open_data
 from fruitlib import report
-from fruitlib.data import draw_outlines, load
+from fruitlib.data import draw_outlines, outline_kinds, read_cube
 from fruitlib.pear import principal_images, reflectance
 from fruitlib.pear.correction import Corrected
-from fruitlib.pear.crops import gather
+from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.fruit import find_fruit, overview
 from fruitlib.pear.stack import Stack, telling
-from fruitlib.simulate.pear import WAVELENGTHS, trays
+from fruitlib.simulate.pear import trays
 
 report.start_page()
-pears = load("simulated-pear", budget, seed, cubes=True)
+pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 NAMES = [f"PC{k}" for k in range(1, 9)]
+outlines, classes = outline_kinds(pears.table.annotation), labelled(pears, 2)
+first = read_cube(pears.table.path[0])
+nm = np.arange(first.shape[2]) if first.wavelengths is None else first.wavelengths
 
 # %% [markdown]
 # As in the paper, we work on one *crop* at a time: the box around one pear, with all its bands and
@@ -48,11 +53,11 @@ NAMES = [f"PC{k}" for k in range(1, 9)]
 
 # %%
 def crops(row: pd.Series) -> list[dict]:
-    cube, found = reflectance(row.path), []
-    bruise = draw_outlines(row.annotation, ["bruise"], cube.shape) > 0
-    for place, ((x0, y0, x1, y1), mask) in enumerate(
-        find_fruit(overview(Corrected(cube, None, None)))
-    ):
+    cube, found = reflectance(row.path, row.white or None, row.dark or None), []
+    bruise = draw_outlines(row.annotation, outlines, cube.shape) > 0
+    whole = [((0, 0, *cube.shape[1::-1]), np.ones(cube.shape[:2], bool))]  # if it has no background
+    fruit = find_fruit(overview(Corrected(cube, None, None))) or whole
+    for place, ((x0, y0, x1, y1), mask) in enumerate(fruit):
         box, inner = np.s_[y0:y1, x0:x1], ndimage.binary_erosion(mask, iterations=3)
         skin = inner & ~ndimage.binary_dilation(bruise[box], iterations=2)
         pear = f"{row.group} {place}"
@@ -60,16 +65,16 @@ def crops(row: pd.Series) -> list[dict]:
     return found
 
 
-bruised = [
-    crop for _, row in pears.table.query("label != 'sound'").iterrows() for crop in crops(row)
-]
-cube = bruised[0]["cube"]
+bruised = [crop for _, row in damaged(pears)[:30].iterrows() for crop in crops(row)]
+usable = np.all([np.isfinite(crop["cube"]).mean(axis=(0, 1)) > 0.5 for crop in bruised], axis=0)
+bruised = [crop | {"cube": crop["cube"][..., usable]} for crop in bruised]  # some bands are unlit
+cube, nm, two_fruit = bruised[0]["cube"], nm[usable], len(bruised) > 1
 
 # %% [markdown]
 # ## PCA in four lines
 #
-# Treat each pixel as a point with 224 coordinates. The *covariance* matrix says how the bands vary
-# together. From it come the directions in which the points spread, the *loadings* (its
+# Treat each pixel as a point with a coordinate for each band. The *covariance* matrix says how the
+# bands vary together. From it come the directions in which the points spread, the *loadings* (its
 # eigenvectors), and how far they spread (its eigenvalues). A set of loadings is a *basis*. A
 # pixel's *score* is its position along one of those directions. Each direction is a *component*,
 # and they are numbered PC1, PC2 and so on, from the widest spread down.
@@ -102,10 +107,11 @@ def stretched(crop: dict, image: np.ndarray) -> np.ndarray:
 titles = [f"{name}: {share:.3%}" for name, share in zip(NAMES, found.explained, strict=True)]
 axes = report.pictures([stretched(bruised[0], found.scores[..., k]) for k in range(8)], titles, 4)
 for ax in axes:
-    ax.contour(bruised[0]["bruise"], [0.5], colors="C4", linewidths=0.8)
+    if bruised[0]["bruise"].any():
+        ax.contour(bruised[0]["bruise"], [0.5], colors="C4", linewidths=0.8)
 report.show(
-    "The first eight component images of a bruised pear, with each one's share of the variance.",
-    "The true bruise is outlined. PC1 is brightness. The next few mix the bruise, darkest in PC2, "
+    "The first eight component images of one fruit, with each one's share of the variance.",
+    "Any true bruise is outlined. PC1 is brightness. In our pears the next few mix the bruise "
     "with pigments and glints, and the last are mostly noise.",
 )
 
@@ -113,7 +119,7 @@ report.show(
 _, axes = plt.subplots(2, 4, sharex=True, figsize=(8, 3.2))
 for ax, name, loading in zip(axes.flat, NAMES, found.loadings, strict=True):
     ax.axhline(0, color="0.8")
-    ax.plot(WAVELENGTHS, loading, linewidth=0.9)
+    ax.plot(nm, loading, linewidth=0.9)
     ax.set_title(name)
 plt.gcf().supxlabel("wavelength (nm)", size=9)
 plt.gcf().supylabel("loading", size=9)
@@ -148,27 +154,29 @@ quote(
 # arbitrary. And two directions with similar variance can swap places, or mix.
 
 # %%
-shared = principal_images(np.concatenate([c["cube"].reshape(-1, 1, 224)[::9] for c in bruised]))
+shared = principal_images(np.concatenate([c["cube"].reshape(-1, 1, len(nm))[::9] for c in bruised]))
 likeness = np.array([result.loadings @ shared.loadings.T for result in each])  # cosines
 
 # %% tags=["hide-input"]
+# %%needs two_fruit
 rows = [
     [r.scores[..., 3] for r in each[:6]],
     [(c["cube"] - shared.mean) @ shared.loadings[3] for c in bruised[:6]],
 ]
 report.pictures(
     [stretched(crop, image) for row in rows for crop, image in zip(bruised, row, strict=False)],
-    [f"pear {n + 1}, {basis}" for basis in ("own", "shared") for n in range(6)],
-    columns=6,
+    [f"pear {n + 1}, {basis}" for basis in ("own", "shared") for n in range(len(rows[0]))],
+    columns=len(rows[0]),
 )
 report.show(
-    "PC4 of six bruised pears, on each pear's own basis (top) and on a shared one (bottom).",
+    "PC4 of several bruised pears, on each pear's own basis (top) and on a shared one (bottom).",
     "On its own basis, PC4 shows the bruise dark in some pears, and pale or not at all in others.",
 )
 
 # %% tags=["hide-input"]
+# %%needs two_fruit
 figure, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.3))
-for number, ax in enumerate(axes):
+for number, ax in enumerate(axes[: len(each)]):
     picture = ax.imshow(
         likeness[number, :6, :6], cmap="RdBu_r", clim=(-1, 1), extent=(0.5, 6.5, 6.5, 0.5)
     )
@@ -192,7 +200,8 @@ quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 # than to PC4. Among PC2 to PC6, {glue:text}`flipped` point against the shared component that they
 # most resemble, although `principal_images` fixes signs by a rule. A classifier needs channels
 # that keep their meaning, so our reading is one shared basis.
-#
+
+# %% [markdown]
 # ## P2: where the bruise is
 #
 # In this part, *separation* is the gap between the mean scores of bruise and sound skin, in units
@@ -200,20 +209,24 @@ quote(swapped=f"{swapped.mean():.0%}", flipped=f"{flipped.mean():.0%}")
 
 
 # %%
+# %%needs outlines
 def separation(crop: dict, scores: np.ndarray) -> np.ndarray:
     a, b = scores[crop["bruise"]], scores[crop["skin"]]
     gap = np.abs(np.nanmean(a, axis=0) - np.nanmean(b, axis=0))
     return gap / np.sqrt((np.nanvar(a, axis=0) + np.nanvar(b, axis=0)) / 2)
 
 
-own = np.array([separation(c, r.scores) for c, r in zip(bruised, each, strict=True)])
-common = np.array([separation(c, c["cube"] @ shared.loadings.T) for c in bruised])
+marked = [n for n, crop in enumerate(bruised) if crop["bruise"].any() and crop["skin"].any()]
+boot = report.Bootstrap([bruised[n]["pear"] for n in marked])
+own = np.array([separation(bruised[n], each[n].scores) for n in marked])
+common = np.array([separation(bruised[n], bruised[n]["cube"] @ shared.loadings.T) for n in marked])
 bases = {"each pear's own basis": own, "shared basis": common}
 for reading, separations in bases.items():
     shows = boot.mean(separations[:, 3:6].max(axis=1)) - 1
     effects.append(effect("P2", "shows", pears.name, boot.n, shows, reading))
 
 # %% tags=["hide-input"]
+# %%needs outlines
 series = {
     b: {n: report.Estimate.of(boot.mean(v[:, k])) for k, n in enumerate(NAMES)}
     for b, v in bases.items()
@@ -231,7 +244,8 @@ report.record(effects=effects, figures=figures)
 # On their own bases, our pears show the bruise best in {glue:text}`clearest`. Which component that
 # is depends on what else varies, such as glints, chlorophyll and noise, so it cannot be carried
 # from one laboratory to another.
-#
+
+# %% [markdown]
 # ## Choosing three without outlines
 #
 # Real scans come with labels, not true masks. So ask of each shared component how well its most
@@ -243,12 +257,14 @@ report.record(effects=effects, figures=figures)
 report.source(telling)
 
 # %%
-pilot = gather(*trays(18, seed + 1000))
+# %%needs classes
+pilot = read_crops(pears) if data else gather(*trays(18, seed + 1000))
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 quote(chosen=", ".join(NAMES[k] for k in stack.numbers))
 
 # %% tags=["hide-input"]
-shown = pilot.table.query("group == 'tray00' and place < 2").sort_values("place", kind="stable")
+# %%needs classes
+shown = pilot.table.groupby("label", sort=False).head(2)[:6].sort_values("place", kind="stable")
 report.pictures(
     [stack.image(one) for one in pilot.take(shown.index)],
     [f"pear {r.place + 1}\n{r.label}" for r in shown.itertuples()],
@@ -260,9 +276,10 @@ report.show(
 )
 
 # %% [markdown]
-# The pilot batch picks {glue:text}`chosen`. (These pears have 56 averaged bands, so their later
+# The pilot batch picks {glue:text}`chosen`. (Its bands are averaged in fours, so its later
 # components differ somewhat from those above.)
-#
+
+# %% [markdown]
 # ## Recap
 #
 # - PCA orders directions by variance, and knows nothing of bruises.

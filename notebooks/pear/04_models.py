@@ -18,6 +18,7 @@
 # minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own labelled ENVI scans: a folder or an index table; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -29,24 +30,26 @@ from scipy.stats import binomtest
 from fruitbook import mean_of, on_record, quote, trials_banner
 from fruitbook.pear import trials
 from fruitbook.pear.evidence import graded, missed
+from fruitbook.pear.paper import pilot_and_lot
 from fruitbook.pear.trials import ARMS, MODELS, READINGS
+from fruitbook.reader import open_data
 from fruitlib import report
-from fruitlib.data import grouped_folds, load
+from fruitlib.data import grouped_folds
 from fruitlib.pear import network
-from fruitlib.pear.crops import gather, read_crops
 from fruitlib.pear.searches import search_knn, search_svm
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
 from fruitlib.pretrained import resnet
 from fruitlib.pretrained.backend import apply
 from fruitlib.pretrained.weights import read_weights
-from fruitlib.simulate.pear import STAGES, trays
 
 report.start_page()
 read_weights("resnet50")  # without them, stop now
-pears = load("simulated-pear", budget, seed, cubes=True)
+pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
+the_books_data = not data
 size, epochs = {"quick": (96, 2), "full": (128, 4)}[budget]
-quote(size=size, epochs=epochs, full=trials.EPOCHS)
+low, high = binomtest(45, 48).proportion_ci(method="wilson")
+quote(size=size, epochs=epochs, full=trials.EPOCHS, papers=f"{low:.0%} to {high:.0%}")
 
 # %% [markdown]
 # ## The images, and an honest split
@@ -56,12 +59,11 @@ quote(size=size, epochs=epochs, full=trials.EPOCHS)
 # and no flipped copy is both learnt and tested. One split shows how each model is built.
 
 # %%
-pilot, lot = gather(*trays(18, seed + 1000)), read_crops(pears)
+pilot, lot, CLASSES = pilot_and_lot(pears, seed)
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 images = with_flips(np.array([stack.image(one) for one in lot.fruit]), seed)
 
 # %%
-CLASSES = list(STAGES)
 y, groups = np.tile(lot.table.label.map(CLASSES.index), 2), np.tile(lot.table.group, 2)
 learn, test = grouped_folds(y, groups, 3, seed)[0]
 
@@ -167,6 +169,7 @@ report.record(accuracy=accuracy)
 # on those, and also on the three components that suit our training pears best.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 trials_banner("pear", "simulated pears.", "simulated")
 ways = [*READINGS, "random 9:1"]
 ready = on_record(ARMS, *(f"{model}, {way}" for way in ways for model in MODELS))
@@ -189,8 +192,6 @@ if runs:
         "“Random 9:1” is the paper's own split of the images, drawn three times, with our three "
         "components.",
     )
-low, high = binomtest(45, 48).proportion_ci(method="wilson")
-quote(papers=f"{low:.0%} to {high:.0%}")
 
 # %% [markdown]
 # How high the scores are says little, since we chose how faint the bruises would be; a [later
@@ -202,6 +203,7 @@ quote(papers=f"{low:.0%} to {high:.0%}")
 # The paper does not say how long it trains. Are the trials' {glue:text}`full` passes enough?
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 if by_tray:
     _, ax = plt.subplots(figsize=(8, 2.4))
     for (reading, models), marker in zip(by_tray.items(), "os", strict=False):
@@ -221,6 +223,7 @@ if by_tray:
 # ## P4: which mistakes
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 for reading, models in list(by_tray.items())[:1]:
     _, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 2.6))
     for ax, (name, run) in zip(axes, models.items(), strict=True):
@@ -238,6 +241,7 @@ for reading, models in list(by_tray.items())[:1]:
     )
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 report.table({
     (reading, name): {
         "sound pears recognised": mean_of(run.recall("sound"), score=True),
@@ -253,6 +257,7 @@ report.table({
 # A model *overfits* when it does much better on its training images than on new ones.
 
 # %% tags=["hide-input"]
+# %%needs the_books_data
 report.table({
     (reading, name): {
         "training": mean_of(run.balanced_accuracy(tested=False), score=True),

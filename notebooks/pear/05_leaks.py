@@ -17,6 +17,7 @@
 # and see what it means when it does not. **Time:** 20 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own labelled ENVI scans: a folder or an index table; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -28,10 +29,11 @@ from sklearn.model_selection import cross_val_predict
 
 from fruitbook import quote
 from fruitbook.pear import paper
+from fruitbook.reader import open_data
 from fruitlib import report
-from fruitlib.data import grouped_folds, load
+from fruitlib.data import grouped_folds
 from fruitlib.pear.bruise import whole_spectrum
-from fruitlib.pear.crops import gather, read_crops
+from fruitlib.pear.crops import gather
 from fruitlib.pear.inspector import describe
 from fruitlib.pear.stack import Stack, with_flips
 from fruitlib.pretrained import resnet
@@ -40,9 +42,9 @@ from fruitlib.simulate.pear import STAGES, trays
 report.start_page()
 folds, size, controls = {"quick": (3, 64, 18), "full": (10, 128, 60)}[budget]
 backbone = resnet.backbone(size)
-pears = load("simulated-pear", budget, seed, cubes=True)
+pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
-CLASSES, MODELS = list(STAGES), {"svm": "SVM", "knn": "k-NN", "resnet": "ResNet50, frozen"}
+MODELS = {"svm": "SVM", "knn": "k-NN", "resnet": "ResNet50, frozen"}
 quote(folds=folds, size=size, controls=controls)
 
 # %% [markdown]
@@ -52,16 +54,16 @@ quote(folds=folds, size=size, controls=controls)
 # {cite:p}`wangpear`. So nine test images in ten have their own mirror image in the training set.
 
 # %%
-pilot, lot = gather(*trays(18, seed + 1000)), read_crops(pears)
+pilot, lot, CLASSES = paper.pilot_and_lot(pears, seed)
 stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
 images, count = with_flips(describe(stack, lot.fruit), seed), len(lot.fruit)
 y, tray = np.tile(lot.table.label.map(CLASSES.index), 2), np.tile(lot.table.group, 2)
 pear = np.tile(lot.table.group + lot.table.place.astype(str), 2)
 
 # %% tags=["hide-input"]
-rows = np.flatnonzero(pear == pear[0])
+rows = np.flatnonzero(pear == pear[0])[:8]
 report.pictures(images[rows], [CLASSES[y[row]] + ", flipped" * int(row >= count) for row in rows])
-report.show("Six images, one pear.", "A random split deals them out to both sides.")
+report.show("The images of one pear.", "A random split deals them out to both sides.")
 
 # %% [markdown]
 # Split the same images in three ways, by changing only what is kept together: a whole tray, an
@@ -84,7 +86,7 @@ for name, groups in kept_together.items():
 # %% tags=["hide-input"]
 def plot(estimates: dict) -> None:
     ax = report.dots(estimates, "accuracy")
-    ax.axvline(1 / 3, color="grey")
+    ax.axvline(1 / len(CLASSES), color="grey")
     ax.set_xlim(0, 1.02)
 
 
@@ -110,10 +112,12 @@ report.table(added, "+.2f")
 # Every sound scan was made on the first day, every 24 h scan on the second, and every 48 h scan on
 # the third. Class and day are the same thing. So suppose that the lamp is ageing badly. It dims by
 # about 3% a day in the deep red, and by more in the blue. Suppose too that the references are not
-# renewed. (The paper does not say how often they were.) We scan {glue:text}`controls` pears on
-# three such days, and **never bruise them**.
+# renewed. (The paper does not say how often they were.) We scan {glue:text}`controls` simulated
+# pears on three such days, and **never bruise them**.
 
 # %%
+CLASSES = list(STAGES)  # from here on, every pear is simulated
+pilot = gather(*trays(18, seed + 1000)) if data else pilot
 DRIFTS = {"steady lamp": 0, "drifting lamp": 0.03}
 lots = {name: gather(*trays(controls, seed, contrast=0, drift=d)) for name, d in DRIFTS.items()}
 spectra = {name: np.array([whole_spectrum(one) for one in lot.fruit]) for name, lot in lots.items()}

@@ -18,6 +18,7 @@
 # **Time:** 30 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own labelled ENVI scans: a folder or an index table; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
@@ -28,11 +29,12 @@ from sklearn.linear_model import LogisticRegression
 
 from fruitbook import quote
 from fruitbook.pear import paper
+from fruitbook.reader import open_data
 from fruitlib import report
-from fruitlib.data import grouped_folds, load
+from fruitlib.data import grouped_folds
 from fruitlib.imaging import blur_within
 from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
-from fruitlib.pear.crops import Crops, gather, read_crops
+from fruitlib.pear.crops import Crops, gather
 from fruitlib.pear.inspector import describe
 from fruitlib.pear.stack import Stack
 from fruitlib.pretrained import resnet
@@ -44,11 +46,11 @@ count, size, CONTRASTS = {
     "full": (48, 128, [0, 0.25, 0.5, 1, 2, 3]),
 }[budget]
 backbone = resnet.backbone(size)
-pears = load("simulated-pear", budget, seed, cubes=True)
+pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
-lot, CLASSES = read_crops(pears), list(STAGES)
+_, lot, CLASSES = paper.pilot_and_lot(pears, seed)
 y, nm = lot.table.label.map(CLASSES.index).to_numpy(), np.array(lot.bands.centres)
-shown = lot.table.query("group == 'tray00' and place < 2").sort_values("place", kind="stable")
+shown = lot.table.groupby("label", sort=False).head(2)[:6].sort_values("place", kind="stable")
 titles = [f"pear {row.place + 1}\n{row.label}" for row in shown.itertuples()]
 
 # %% [markdown]
@@ -60,7 +62,7 @@ titles = [f"pear {row.place + 1}\n{row.label}" for row in shown.itertuples()]
 # subtract it. What remains is local.
 
 # %%
-one = lot.fruit[shown.index[1]]
+one = lot.fruit[shown.index[y[shown.index] > 0][0]]
 relative, skin = relative_spectra(one)  # all bands, slightly blurred; `skin` omits rim and glints
 band = np.abs(nm - 550).argmin()
 
@@ -77,7 +79,7 @@ stages = [
 ]
 report.pictures(stages, ["log reflectance", "fitted bowl", "what remains", "blurred"])
 report.show(
-    "Removing a bruised pear's own trend, at 550 nm.",
+    "Removing a bruised pear's own trend, at about 550 nm.",
     "The bruise is now the widest dark patch, though freckles and mottling remain. The two white "
     "holes are the glints, which are left out.",
 )
@@ -97,7 +99,7 @@ report.show(
 report.source(BruiseMap.fit, BruiseMap.inspect)
 
 # %%
-learn = np.flatnonzero(lot.table.group != "tray00")
+learn = np.flatnonzero(~lot.table.group.isin(shown.group))
 bruise_map = BruiseMap.fit(lot.take(learn), y[learn] == 0)
 maps = [bruise_map.inspect(one)[0] for one in lot.take(shown.index)]
 
@@ -106,7 +108,7 @@ axes = report.pictures(maps, titles)
 for ax in axes:
     ax.images[0].set(cmap="magma", clim=(0, 10))
 report.show(
-    "Bruise maps of two pears that the filter has not seen.",
+    "Bruise maps of pears that the filter has not seen.",
     "Black is 0, and the brightest is ten times the spread of sound skin. Glints and the rim are "
     "left out.",
 )
@@ -128,15 +130,16 @@ for number, name in enumerate(CLASSES):
         np.percentile(patches[y[learn] == number], [25, 50, 75], axis=0)
     )
     ax.fill_between(nm, low, high, alpha=0.2, linewidth=0)
-    ax.plot(nm, middle, ["-", "--", "-."][number], label=name)
+    ax.plot(nm, middle, ["-", "--", "-."][number % 3], label=name)
 ax.vlines(nm[few], 0, 1, transform=ax.get_xaxis_transform(), color="grey", linestyle=":")
 ax.set(xlabel="wavelength (nm)", ylabel="patch against its own pear (%)")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 report.show(
     "The suspect patch in each class: the median, and the middle half of the pears.",
-    "Both bruises are darkest in the blue. By the second day the bruise has faded a little in the "
-    "infrared, while browning keeps it dark near 550 nm; the simulator was built so. Blurring and "
-    "the bowl remove about half of a bruise's darkening. Dotted lines mark four chosen bands.",
+    "Both simulated bruises are darkest in the blue. By the second day the bruise has faded a "
+    "little in the infrared, while browning keeps it dark near 550 nm; the simulator was built "
+    "so. Blurring and the bowl remove about half of a bruise's darkening. Dotted lines mark four "
+    "chosen bands.",
 )
 quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 
@@ -148,13 +151,14 @@ quote(few=", ".join(f"{value:.0f}" for value in nm[few]))
 #
 # ## As bruises fade
 #
+# From here on, every pear is simulated.
 # We chose how faint our bruises are, so one accuracy means little. Scale their contrast instead,
 # where 1 is the level used so far, and test every method at each level.
 
 
 # %%
 def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, np.ndarray]:
-    y, tray = lot.table.label.map(CLASSES.index).to_numpy(), lot.table.group.to_numpy()
+    y, tray = lot.table.label.map(list(STAGES).index).to_numpy(), lot.table.group.to_numpy()
     splits = grouped_folds(y, tray, 4, seed)
     inputs = paper.inputs(describe(stack, lot.fruit), backbone) if stack else {}
     decided = paper.cross_validate(inputs, y, tray, splits, seed)

@@ -19,6 +19,7 @@
 # an experiment before any code has run. **Time:** 15 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
@@ -34,6 +35,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitbook import quote, read_claims
+from fruitbook.reader import example, open_data
 from fruitlib import report
 from fruitlib.data import draw_outlines, load, outline_kinds, read_image
 from fruitlib.imaging import mark
@@ -43,9 +45,11 @@ from fruitlib.walnut.shell import crop
 
 report.start_page()
 rng = np.random.default_rng(seed)
-walnuts = load("simulated-walnut", budget, seed)
+walnuts = open_data(data or "simulated-walnut", budget, seed)
 stand_ins = [load("hazelnut"), load("chestnut")] if real else []
 report.banner(walnuts, *stand_ins)
+if data:
+    report.say("the nuts that this page grows.", "Simulated specimens:", "banner simulated")
 
 # %% [markdown]
 # ## The method in one picture
@@ -56,14 +60,14 @@ report.banner(walnuts, *stand_ins)
 # *features*, and a classifier names it.
 
 # %%
-photo = best_view(grow(rng, ["T-crack"], "rough"))
-found = segment(photo.image)
-stages = [photo.image, found.luma, found.nut, found.defects]
+image = example(walnuts) if data else best_view(grow(rng, ["T-crack"], "rough")).image
+found = segment(image)
+stages = [image, found.luma, found.nut, found.defects]
 
 # %% tags=["hide-input"]
 report.pictures(stages, ["photo", "sharpened, grey", "at or below T2", "at or below T1"])
 report.show(
-    "A cracked walnut at each stage of the paper's segmentation.",
+    "A nut at each stage of the paper's segmentation.",
     "In the last two, white marks the chosen pixels. The thresholds only find what is dark. "
     "Telling a crack from a wrinkle is left to the classifier.",
 )
@@ -205,10 +209,10 @@ quote(confounded=scores["label follows variety"], lot=len(lot))
 # were outlined by the set's publisher.
 
 # %% tags=["hide-input"]
-for data in stand_ins:
+for nuts in stand_ins:
     kinds, shown = (
-        outline_kinds(data.table.annotation),
-        data.table.iloc[2 :: len(data.table) // 9][:5],
+        outline_kinds(nuts.table.annotation),
+        nuts.table.iloc[2 :: len(nuts.table) // 9][:5],
     )
     squares = []
     for row in shown.itertuples():
@@ -217,11 +221,11 @@ for data in stand_ins:
         squares.append(crop(marked, find_nut(image)).image)
     report.pictures(squares, list(shown.label))
     report.show(
-        f"Five of the {data.name}s, cropped.",
-        f"{'Yellow is the given outline. ' * bool(kinds)}Photos: {data.credit}.",
+        f"Five of the {nuts.name}s, cropped.",
+        f"{'Yellow is the given outline. ' * bool(kinds)}Photos: {nuts.credit}.",
     )
 if not real:
-    report.say("This run uses no real photos. The full edition shows them here.")
+    report.say("The full edition shows them here.")
 
 # %% [markdown]
 # ## Recap

@@ -17,11 +17,14 @@
 # numbers that test claims W1 and W2. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
 
 # %% tags=["hide-input"]
+import re
+
 import cv2
 import matplotlib.pyplot as plt
 import numpy as np
@@ -29,21 +32,30 @@ import pandas as pd
 from scipy import ndimage
 
 from fruitbook import effect, quote
+from fruitbook.reader import damaged, example, open_data
 from fruitlib import report
-from fruitlib.data import draw_outlines, load, outline_kinds, read_image
+from fruitlib.data import draw_outlines, load, outline_kinds
+from fruitlib.data.images import read_shrunk
 from fruitlib.simulate.walnut import best_view, grow
-from fruitlib.walnut import find_nut, laplacian_kernel, preprocess, sharpen
+from fruitlib.walnut import find_nut, label_regions, laplacian_kernel, preprocess, segment, sharpen
 
 report.start_page()
 sets = [
-    load("simulated-walnut", budget, seed),
+    open_data(data or "simulated-walnut", budget, seed),
     *([load("chestnut"), load("hazelnut")] if real else []),
 ]
 report.banner(*sets)
-photo = best_view(grow(np.random.default_rng(3), ["T-crack", "side spot"], "rough"))
-image = photo.image
-y, x = (int(axis.mean()) for axis in np.nonzero(photo.kinds == 1))
+if data:  # look closely at the largest dark region
+    image = example(sets[0])
+    regions = label_regions(segment(image))
+    defect = regions == 1 + np.bincount(regions.ravel(), minlength=2)[1:].argmax()
+    defect = defect if defect.any() else ~defect
+else:
+    photo = best_view(grow(np.random.default_rng(3), ["T-crack", "side spot"], "rough"))
+    image, defect = photo.image, photo.kinds == 1
+y, x = (max(55, int(axis.mean())) for axis in np.nonzero(defect))
 detail = np.s_[y - 55 : y + 55, x - 55 : x + 55]
+outlines = outline_kinds(sets[0].table.annotation)
 
 # %% [markdown]
 # ## A Laplacian measures how far a pixel stands from its neighbours
@@ -179,7 +191,8 @@ def separation(a: np.ndarray, b: np.ndarray) -> float:
 # %% [markdown]
 # They need masks of the outline, the sound shell, the spots and the background. From the simulated
 # lot we take one damaged view of each nut. On the chestnuts, the outlines called `defect` are
-# mostly dark stains, and stand in for spots.
+# mostly dark stains, and stand in for spots. In your own outlines, a spot has "spot" or "stain"
+# in its name.
 
 
 # %% tags=["hide-input"]
@@ -187,9 +200,9 @@ def masks(photo: tuple, kinds: list[str]) -> dict[str, np.ndarray]:
     def grown(mask: np.ndarray, by: int) -> np.ndarray:
         return ndimage.maximum_filter(mask, 2 * by + 1)
 
-    image = read_image(photo.path)
+    image = read_shrunk(photo.photo, 1600)
     nut, truth = find_nut(image), draw_outlines(photo.annotation, kinds, image.shape)
-    spots = [n for n, kind in enumerate(kinds, 1) if kind.endswith("spot") or kind == "defect"]
+    spots = [n for n, kind in enumerate(kinds, 1) if re.search("(?i)spot|stain|^defect$", kind)]
     return {
         "image": image,
         "nut": ~grown(~nut, 4),
@@ -200,13 +213,16 @@ def masks(photo: tuple, kinds: list[str]) -> dict[str, np.ndarray]:
     }
 
 
-photos, boots = {}, {}
-for data in sets:
-    rows, kinds = data.table, outline_kinds(data.table.annotation)
-    if data.origin == "simulated":
-        rows = rows[rows.label != "sound"].groupby("group").head(1)
-    photos[data.name] = [masks(row, kinds) for row in rows.itertuples()]
-    boots[data.name] = report.Bootstrap(rows.group)
+photos, boots, effects = {}, {}, []
+for nuts in sets:
+    rows, kinds = nuts.table, outline_kinds(nuts.table.annotation)
+    if kinds:
+        rows = rows[[bool(outline_kinds([annotation])) for annotation in rows.annotation]]
+    if nuts.origin == "simulated":
+        rows = damaged(nuts).groupby("group").head(1)
+    rows = rows[:: 1 + len(rows) // 150]
+    photos[nuts.name] = [masks(row, kinds) for row in rows.itertuples()]
+    boots[nuts.name] = report.Bootstrap(rows.group)
 report.table({name: {"photos": len(photos[name]), "nuts": boots[name].n} for name in photos})
 
 # %% [markdown]
@@ -228,23 +244,25 @@ def measures(photo: dict, centre: int, shape: str = "cross") -> pd.Series:
 
 
 # %%
+# %%needs outlines
 KERNELS = {f"−{-c}": (c, "cross") for c in CENTRES} | {
     "−12 box": (-12, "box"),
     "−16 box": (-16, "box"),
 }
-gains, effects = {}, []
-for data in sets[:2]:  # the hazelnuts have no outlines
-    boot = boots[data.name]
-    plain = pd.DataFrame(measures(photo, 0) for photo in photos[data.name])
-    after = {k: pd.DataFrame(measures(p, *KERNELS[k]) for p in photos[data.name]) for k in KERNELS}
-    gains[data.name] = {m: {k: boot.mean(after[k][m] / plain[m]) for k in KERNELS} for m in plain}
+gains = {}
+for nuts in sets[:2]:  # the hazelnuts have no outlines
+    boot = boots[nuts.name]
+    plain = pd.DataFrame(measures(photo, 0) for photo in photos[nuts.name])
+    after = {k: pd.DataFrame(measures(p, *KERNELS[k]) for p in photos[nuts.name]) for k in KERNELS}
+    gains[nuts.name] = {m: {k: boot.mean(after[k][m] / plain[m]) for k in KERNELS} for m in plain}
 
-    edges = gains[data.name]["edge contrast"]
+    edges = gains[nuts.name]["edge contrast"]
     fading = boot.mean((plain - after["−8"])["separation of spots"])
     checks = {"edges": edges["−8"] - edges["−4"], "fading": fading}
-    effects += [effect("W1", name, data.name, boot.n, draws) for name, draws in checks.items()]
+    effects += [effect("W1", name, nuts.name, boot.n, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
+# %%needs outlines
 for name, gain in gains.items():
     estimates = {m: {k: report.Estimate.of(d) for k, d in gain[m].items()} for m in gain}
     ax = report.dots(estimates, "after sharpening ÷ before")
@@ -256,7 +274,7 @@ for name, gain in gains.items():
         f"and grain by {estimates['grain']['−8']:.2f}. The separation of spots is multiplied by "
         f"{estimates['separation of spots']['−8']:.2f}; under 1 would mean that they fade.",
     )
-first = gains["simulated-walnut"]
+first = gains[sets[0].name]
 quote(
     **{
         key: report.Estimate.of(first[m]["−8"]).value
@@ -265,7 +283,7 @@ quote(
 )
 
 # %% [markdown]
-# On the simulated nuts, centre −8 multiplies edge contrast by {glue:text}`edges` and grain by
+# Here, centre −8 multiplies edge contrast by {glue:text}`edges` and grain by
 # {glue:text}`grain`. Sharpening always costs noise: a Laplacian favours the finest detail, and
 # nothing is finer than noise. The paper says only that −8 is the best *trade* among its four.
 #
@@ -274,6 +292,7 @@ quote(
 
 
 # %%
+# %%needs outlines
 def price(gain: dict, weaker: str, stronger: str) -> np.ndarray:
     """The edge contrast that a stronger kernel buys with each unit of grain."""
     edge, noise = (gain[m][stronger] - gain[m][weaker] for m in ("edge contrast", "grain"))
@@ -290,15 +309,17 @@ for name, gain in gains.items():
         prices[name] |= beyond
 
 # %% tags=["hide-input"]
+# %%needs outlines
 steps = prices[sets[0].name]
 report.table({k: {n: report.Estimate.of(p[k]) for n, p in prices.items()} for k in steps})
 
 # %% [markdown]
 # Do spots fade? Two things pull against each other. Added grain blurs the difference between spot
-# and shell, while a small patch is nearly all edge, and is darkened. On our patchy simulated spots
-# the separation is multiplied by {glue:text}`spots`. The chestnuts of the full edition have wide,
-# smooth stains.
-#
+# and shell, while a small patch is nearly all edge, and is darkened. Here the separation is
+# multiplied by {glue:text}`spots`. Our simulated spots are patchy, and the chestnuts of the full
+# edition have wide, smooth stains.
+
+# %% [markdown]
 # ## W2: which channel is best
 #
 # "Clean" becomes the contrast between nut and background, divided by the grain, in decibels
@@ -319,13 +340,13 @@ def quality(photo: dict) -> dict[tuple[str, str], float]:
 
 # %%
 qualities = {"cleanest": {}, "separation": {}}
-for data in sets:
-    scores, boot = pd.DataFrame(quality(photo) for photo in photos[data.name]), boots[data.name]
+for nuts in sets:
+    scores, boot = pd.DataFrame(quality(photo) for photo in photos[nuts.name]), boots[nuts.name]
     for check, by_data in qualities.items():
         draws = {name: boot.mean(scores[check, name]) for name in nine}
-        by_data[data.name] = {name: report.Estimate.of(d) for name, d in draws.items()}
+        by_data[nuts.name] = {name: report.Estimate.of(d) for name, d in draws.items()}
         lead = report.lead(draws.pop("Y of YUV"), draws)
-        effects.append(effect("W2", check, data.name, boot.n, lead))
+        effects.append(effect("W2", check, nuts.name, boot.n, lead))
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(1, 2, figsize=(8, 2.6 + 0.5 * len(sets)), sharey=True)

@@ -17,6 +17,7 @@
 # on and where it fails. This tests W3 and W7. **Time:** 35 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
@@ -36,20 +37,24 @@ from skimage.filters import threshold_otsu
 from sklearn.metrics import roc_auc_score
 
 from fruitbook import effect, figure_beside, quote
+from fruitbook.reader import damaged, example, open_data
 from fruitbook.slider import slider
 from fruitlib import report
 from fruitlib.data import Dataset, draw_outlines, load, outline_kinds, read_image
-from fruitlib.imaging import mark, shrink
+from fruitlib.imaging import frame, mark, resize, shrink
 from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow
 from fruitlib.walnut import Search, find_nut, find_t1, preprocess, segment
 from fruitlib.walnut.shell import crop
 
 report.start_page()
-walnuts = load("simulated-walnut", budget, seed)
+walnuts = open_data(data or "simulated-walnut", budget, seed)
 chestnuts, hazelnuts = (load("chestnut"), load("hazelnut")) if real else (None, None)
 report.banner(*filter(None, [walnuts, chestnuts, hazelnuts]))
 photo = best_view(grow(np.random.default_rng(3), ["T-crack"], "rough"))
-luma = preprocess(photo.image)
+image = example(walnuts) if data else photo.image
+luma = preprocess(image)
+outlines, simulated_nuts = outline_kinds(walnuts.table.annotation), not data
+effects, figures = [], []
 
 # %% [markdown]
 # ## T2 makes two classes as different as they can be
@@ -70,6 +75,7 @@ luma = preprocess(photo.image)
 # %%
 share = np.bincount(luma.ravel(), minlength=256) / luma.size
 w, moment = share.cumsum()[:-1], (share * np.arange(256)).cumsum()
+w = w.clip(1e-12, 1 - 1e-12)  # a class may be empty
 m0, m1 = moment[:-1] / w, (moment[-1] - moment[:-1]) / (1 - w)
 between = w * (1 - w) * (m0 - m1) ** 2
 t2 = between.argmax()
@@ -79,8 +85,9 @@ assert t2 == threshold_otsu(luma)
 _, (left, right) = plt.subplots(1, 2, sharex=True, figsize=(8, 2.6))
 left.fill_between(range(256), 100 * share, color="grey", linewidth=0)
 left.set(xlabel="grey level", ylabel="pixels (%)", ylim=(0, 2))
-left.text(95, 0.4, "nut", ha="center")
-left.text(228, 1.85, "card", ha="right")
+if simulated_nuts:
+    left.text(95, 0.4, "nut", ha="center")
+    left.text(228, 1.85, "card", ha="right")
 right.plot(between)
 right.set(xlabel="threshold t (grey level)", ylabel="variance between the classes")
 for ax in (left, right):
@@ -99,6 +106,8 @@ report.show(
 pieces, _ = ndimage.label(luma <= t2, np.ones((3, 3)))
 nut = ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel())[1:].argmax())
 shell = ndimage.binary_erosion(nut, np.ones((7, 7)))
+if frame(luma <= t2).mean() > 0.5:  # a dark background, which the paper does not have
+    shell = segment(image).searched  # the nut's lit side
 counts = np.bincount(luma[shell], minlength=256)
 
 # %% [markdown]
@@ -131,9 +140,10 @@ peak = lowest + z[lowest:].argmax()
 # here. We take that for a misprint.)
 
 # %%
-for top in range(peak, 0, -5):
-    gentle = z[top - np.arange(5)] < 80
-    if any(gentle[i : i + 3].all() for i in range(3)):
+start = 0
+for top in range(peak, -1, -5):
+    gentle = z[top::-1][:5] < 80
+    if any(gentle[i : i + 3].sum() == 3 for i in range(3)):
         start = top - gentle.argmax()
         break
 
@@ -145,8 +155,8 @@ for top in range(peak, 0, -5):
 # nearest zero.
 
 # %%
-for step in range(3):
-    levels = start - 10 * step - np.arange(10)
+for top in range(start, -1, -10)[:3]:
+    levels = np.arange(top, -1, -1)[:10]
     if np.sum(z[levels] <= 10) >= 5 and np.sum(z[levels] <= 5) >= 3:
         break
 t1 = levels[np.abs(z[levels]).argmin()]
@@ -155,14 +165,15 @@ t1 = levels[np.abs(z[levels]).argmin()]
 # `segment` does all of this with OpenCV, [many times faster](../speed.md). It must agree.
 
 # %%
-found = segment(photo.image)
+found = segment(image)
 assert (found.t1, found.t2) == (t1, t2)
 assert np.array_equal(found.defects, shell & (luma <= t1))
 
 # %% tags=["hide-input"]
+right = max(200, peak + 30)
 _, axes = plt.subplot_mosaic("hi;zi", figsize=(8, 4), width_ratios=[5, 3])
 axes["h"].fill_between(range(256), counts, color="grey", linewidth=0)
-axes["h"].set(ylabel="pixels", xlim=(0, 200), xticklabels=[])
+axes["h"].set(ylabel="pixels", xlim=(0, right), xticklabels=[])
 ax = axes["z"]
 ax.plot(raw, color="0.85", linewidth=0.6)
 ax.plot(z)
@@ -171,15 +182,20 @@ for number, taken in enumerate(found.walk.steps, 1):
     ax.text(taken.mean(), -125, number, ha="center")
 for name, limit in {"γ": 80, "μ": 10}.items():
     ax.axhline(limit, color="grey", linestyle=":", linewidth=1)
-    ax.text(202, limit, name, va="center")
+    ax.text(right + 2, limit, name, va="center")
 for name, level in {"peak": peak, "Z₀": start, "T1": t1}.items():
     ax.plot(level, z[level], "o", color="C1")
     ax.annotate(
         name, (level, z[level]), (-5, 9), textcoords="offset points", ha="right", color="C1"
     )
-ax.set(xlabel="grey level", ylabel="difference Z (pixels)", xlim=(0, 200), ylim=(-140, 260))
+ax.set(
+    xlabel="grey level",
+    ylabel="difference Z (pixels)",
+    xlim=(0, right),
+    ylim=(-140, max(260, 1.2 * z[peak])),
+)
 axes["h"].axvline(t1, color="C1")
-axes["i"].imshow(mark(photo.image, found.defects)[40:-40, 100:-100])
+axes["i"].imshow(crop(mark(image, found.defects), found.nut).image)
 axes["i"].set_axis_off()
 report.show(
     "The search for T1: the nut's histogram, its difference, and the pixels at or below T1 in "
@@ -200,10 +216,12 @@ report.show(
 
 
 # %%
-def survey(data: Dataset) -> pd.DataFrame:
-    kinds, rows = outline_kinds(data.table.annotation), []
-    for row in data.table[data.table.label != "sound"].itertuples():
-        found = segment(read_image(row.path))
+def survey(nuts: Dataset) -> pd.DataFrame:
+    kinds, rows = outline_kinds(nuts.table.annotation), []
+    for row in damaged(nuts).itertuples():
+        if not outline_kinds([row.annotation]):
+            continue
+        found = segment(read_image(row.photo))
         truth = draw_outlines(row.annotation, kinds, found.nut.shape)
         hits = np.bincount(found.luma[found.searched & (truth > 0)], minlength=256)
         dice_at = 2 * hits.cumsum() / (found.counts.cumsum() + np.count_nonzero(truth))
@@ -217,17 +235,19 @@ def survey(data: Dataset) -> pd.DataFrame:
 
 
 # %%
-surveys, effects = {}, []
-for data in filter(None, [walnuts, chestnuts]):
-    seen = surveys[data.name] = survey(data)
+# %%needs outlines
+surveys = {}
+for nuts in filter(None, [walnuts, chestnuts]):
+    seen = surveys[nuts.name] = survey(nuts)
     boot, cracks = report.Bootstrap(seen.group), seen.family == "crack"
     checks = {
         "segments": boot.mean(seen.T1 - seen["whole nut"]),
         "cracks": boot.mean(seen.T1, cracks) - boot.mean(seen.T1, ~cracks),
     }
-    effects += [effect("W3", name, data.name, boot.n, draws) for name, draws in checks.items()]
+    effects += [effect("W3", name, nuts.name, boot.n, draws) for name, draws in checks.items()]
 
 # %% tags=["hide-input"]
+# %%needs outlines
 by_family = {}
 for name, seen in surveys.items():
     boot = report.Bootstrap(seen.group)
@@ -252,9 +272,9 @@ report.show(
 
 # %%
 def turned(setting: str, value: float) -> tuple[np.ndarray, str]:
-    found = segment(photo.image, search=Search(**{setting: value}))
-    line = f"T1 = {found.t1}, Dice score {report.dice(found.defects, photo.kinds):.2f}"
-    return crop(mark(photo.image, found.defects), photo.nut).image, line
+    found = segment(image, search=Search(**{setting: value}))
+    score = "" if data else f", Dice score {report.dice(found.defects, photo.kinds):.2f}"
+    return crop(mark(image, found.defects), found.nut).image, f"T1 = {found.t1}{score}"
 
 
 # %% tags=["hide-input"]
@@ -271,6 +291,7 @@ for setting, label, values, point in [
 # One nut proves little. Change one setting at a time, and score all the damaged photos again.
 
 # %%
+# %%needs outlines
 seen = surveys[walnuts.name]
 boot = report.Bootstrap(seen.group)
 
@@ -285,6 +306,7 @@ def mean_dice(**changes: float) -> report.Estimate:
 
 
 # %%
+# %%needs outlines
 SWEEPS = {
     "alpha": [3, 5, 7, 10, 15], "beta": [1, 2, 3, 4, 5], "gamma": [20, 40, 80, 160, 320],
     "steps": [1, 2, 3, 4, 6], "mu": [2, 5, 10, 20, 40], "p1": [1, 3, 5, 8, 10],
@@ -293,6 +315,7 @@ SWEEPS = {
 swept = {name: [mean_dice(**{name: value}) for value in SWEEPS[name]] for name in SWEEPS}
 
 # %% tags=["hide-input"]
+# %%needs outlines
 TITLES = [
     "α, window (levels)", "β, run (levels)", "γ (pixels)", "b, steps", "μ (pixels)", "P1: least K1",
     "P2: least K2", "smoothing (levels)", "darkest share skipped",
@@ -310,7 +333,6 @@ report.show(
     "The Dice score as each setting moves. The first five are the paper's, the last four ours.",
     "The ring marks the value in use, and the band is a 95% interval.",
 )
-literal = Search(smoothing=0, skip=0, rescale=False)
 
 # %% [markdown]
 # Our guess at P1 and P2 hardly matters, and neither do α and β. Smoothing matters a great deal. We
@@ -325,6 +347,7 @@ literal = Search(smoothing=0, skip=0, rescale=False)
 # above, and 25 runs. (Where β exceeds α no window can pass, so here α starts at 5.)
 
 # %%
+# %%needs outlines
 LEVELS = {name: SWEEPS[name] for name in list(SWEEPS)[:5]} | {"alpha": [5, 7, 10, 15, 20]}
 design = pd.DataFrame(
     [[(a + k * b) % 5 for k in range(5)] for a in range(5) for b in range(5)], columns=list(LEVELS)
@@ -337,6 +360,7 @@ design = design.apply(lambda numbers: np.array(LEVELS[numbers.name])[numbers])
 # best value, and the other nuts test the result.
 
 # %%
+# %%needs outlines
 tuning = seen.group.isin(seen.group.unique()[::2]).to_numpy()
 runs = pd.Series([dice_with(**run)[tuning].mean() for run in design.to_dict("records")])
 merits = {name: runs.groupby(design[name]).mean() for name in LEVELS}
@@ -344,6 +368,7 @@ chosen = {name: int(merit.idxmax()) for name, merit in merits.items()}
 gain = report.Estimate.of(boot.mean(dice_with(**chosen) - dice_with(), ~tuning))
 
 # %% tags=["hide-input"]
+# %%needs outlines
 report.table({
     title: {
         "the paper's": int(getattr(Search(), name)),
@@ -353,11 +378,13 @@ report.table({
     for name, title in zip(LEVELS, TITLES, strict=False)
 })  # fmt: skip
 quote(gain=f"{gain:+.2f}")
+figures.append(figure_beside("W3", "settings", walnuts.name, ", ".join(map(str, chosen.values()))))
 
 # %% [markdown]
 # On the other nuts, our values change the Dice score by {glue:text}`gain` from the paper's. The
 # rest of the book keeps the paper's.
-#
+
+# %% [markdown]
 # ## The same nut, with more pixels
 #
 # Twice the pixels give twice the counts and twice $Z$, while γ and μ stay as they are. Photograph
@@ -366,6 +393,7 @@ quote(gain=f"{gain:+.2f}")
 
 # %%
 HEIGHTS = [240, 480, 840, 1200]
+literal = Search(smoothing=0, skip=0, rescale=False)
 readings = {
     "literal": literal,
     "scaled only": replace(literal, rescale=True),
@@ -373,10 +401,15 @@ readings = {
     "our reading": Search(),
 }
 kinds = KINDS * {"quick": 1, "full": 6}[budget]
-nuts = [grow(np.random.default_rng([seed, 1, n]), [kind]) for n, kind in enumerate(kinds)]
-shots = [[best_view(nut, height=height) for height in HEIGHTS] for nut in nuts]
+if data:  # the cameras are imitated by resizing
+    photos = [read_image(path) for path in damaged(walnuts).photo[:7]]
+    sized = [[resize(p, h * p.shape[1] // len(p), h) for h in HEIGHTS] for p in photos]
+else:
+    nuts = [grow(np.random.default_rng([seed, 1, n]), [kind]) for n, kind in enumerate(kinds)]
+    shots = [[best_view(nut, height=height) for height in HEIGHTS] for nut in nuts]
+    sized = [[shot.image for shot in row] for row in shots]
 t1s = {
-    name: np.array([[segment(shot.image, search=search).t1 for shot in row] for row in shots])
+    name: np.array([[segment(one, search=search).t1 for one in row] for row in sized])
     for name, search in readings.items()
 }
 
@@ -391,9 +424,13 @@ for ax, (name, values) in zip(axes, t1s.items(), strict=True):
     )
 axes[0].set_ylabel("T1 (grey level)")
 report.show(
-    "T1 of seven nuts at four image sizes, with the mean range of a nut's T1 above each panel.",
+    "T1 of up to seven nuts at four image sizes, with the mean range of a nut's T1 above each "
+    "panel.",
     "A method that did not depend on image size would draw level lines.",
 )
+
+# %% tags=["hide-input"]
+# %%needs simulated_nuts
 at_full_size = {
     name: [
         report.dice(segment(row[-1].image, search=search).defects, row[-1].kinds) for row in shots
@@ -446,11 +483,13 @@ if real:
 #
 # The literal reading deserves to be judged at the paper's own 1600×1200. There its Dice score on
 # {glue:text}`nuts` nuts is {glue:text}`literal`, against {glue:text}`ours` for ours.
-#
+
+# %% [markdown]
 # ## Where it fails
 
 
 # %% tags=["hide-input"]
+# %%needs simulated_nuts
 def failure(row: pd.Series, kinds: list[str]) -> np.ndarray:
     image = read_image(row.path)
     marked = mark(image, segment(image).defects, draw_outlines(row.annotation, kinds, image.shape))
@@ -498,23 +537,20 @@ if real:
 # %%
 cv2.setNumThreads(1)
 began = time.thread_time()
-for row in shots * 5:
-    segment(row[-1].image)
-milliseconds = 1000 * (time.thread_time() - began) / (5 * len(shots))
+for row in sized * 5:
+    segment(row[-1])
+milliseconds = 1000 * (time.thread_time() - began) / (5 * len(sized))
 
 # %% tags=["hide-input"]
 ours = f"{milliseconds:.0f} ms on one core"
 quote(ours_time=ours)
-figures = [
-    figure_beside("W3", "settings", walnuts.name, ", ".join(map(str, chosen.values()))),
-    figure_beside("W7", "segment", walnuts.name, ours),
-]
+figures.append(figure_beside("W7", "segment", walnuts.name, ours))
 report.record(effects=effects, figures=figures)
 
 # %% [markdown]
-# A photo of 1600×1200 takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a 2.4
-# GHz i3 processor {cite:p}`liu2015walnut`. The difference says more about machines and libraries
-# than about the method.
+# A photo 1,200 pixels high takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a
+# 2.4 GHz i3 processor {cite:p}`liu2015walnut`. The difference says more about machines and
+# libraries than about the method.
 #
 # ## Recap
 #

@@ -16,10 +16,13 @@
 # without cheating; see why W4 cannot be tested. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
 # %% tags=["hide-input"]
+from itertools import cycle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -29,18 +32,24 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fruitbook import figure_beside, quote
+from fruitbook.reader import example, open_data
+from fruitbook.walnut.kinds import families
 from fruitlib import report
 from fruitlib.data import grouped_folds, halves, read_image
+from fruitlib.errors import InputError
 from fruitlib.imaging import mark
-from fruitlib.simulate.walnut import FAMILY, KINDS, best_view, grow, specimens
+from fruitlib.simulate.walnut import best_view, grow, specimens
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut import FEATURES, NINE, label_regions, region_features, segment
+from fruitlib.walnut.shell import crop
 from fruitlib.walnut.tables import region_table, thin
 
 report.start_page()
 nuts, repeats = {"quick": (36, 2), "full": (270, 5)}[budget]
-walnuts = specimens(nuts, seed)
+walnuts = open_data(data) if data else specimens(nuts, seed)
 report.banner(walnuts)
+KINDS, FAMILIES, family_of = families(walnuts)
+outlines = bool(KINDS)
 
 # %% [markdown]
 # ## From a mask to regions
@@ -49,15 +58,17 @@ report.banner(walnuts)
 # of the nut's area, which have no shape to speak of.
 
 # %%
-photo = best_view(grow(np.random.default_rng(11), ["breakage"], "rough"))
-found = segment(photo.image)
+broken = grow(np.random.default_rng(11), ["breakage"], "rough")
+image = example(walnuts) if data else best_view(broken).image
+found = segment(image)
 regions = label_regions(found)
+if not regions.any():
+    raise InputError("T1 finds no dark region on the first damaged nut. Give another photo.")
 largest = max(measure.regionprops(regions), key=lambda region: region.area)
 
 # %% tags=["hide-input"]
-near = np.s_[40:-40, 90:-90]
 axes = report.pictures(
-    [mark(photo.image, regions > 0)[near], ~largest.image],
+    [crop(mark(image, regions > 0), found.nut).image, ~largest.image],
     [f"{regions.max()} regions", "the largest, in its convex hull"],
 )
 axes[1].contour(
@@ -67,7 +78,7 @@ axes[1].contour(
     extent=(-1, largest.image.shape[1], -1, largest.image.shape[0]),
 )
 report.show(
-    "The regions of a broken nut, and the largest one enlarged.",
+    "The regions of a damaged nut, and the largest one enlarged.",
     "The convex hull is the shape that a rubber band around the region would take.",
 )
 
@@ -96,7 +107,8 @@ plain = {
 
 # %%
 fast = pd.Series(region_features(found, regions)[largest.label - 1], FEATURES)
-assert np.allclose(list(plain.values()), fast[list(plain)], atol=0.02)  # the library agrees
+tolerance = 0.02 if largest.area > 1000 else 0.25  # the two draw a hull's edge differently
+assert np.allclose(list(plain.values()), fast[list(plain)], atol=tolerance)
 report.table(fast[list(NINE)].to_frame("the largest region"))
 
 # %% [markdown]
@@ -113,14 +125,15 @@ report.table(fast[list(NINE)].to_frame("the largest region"))
 # set the fragments aside.
 
 # %%
+# %%needs outlines
 table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
-FAMILIES = ["other", "crack", "breakage", "spot"]
-y = np.array([0, *(FAMILIES.index(FAMILY[kind]) for kind in KINDS)])[table.kind]
+y = family_of[table.kind]
 
 # %% tags=["hide-input"]
-ours = np.bincount(table.kind)
-papers = [26_872, 192, 885, 166, 276, 175, 221, 352]
-report.table(pd.DataFrame([ours, papers], ["our regions", "the paper's"], ["other", *KINDS]))
+# %%needs outlines
+ours = np.bincount(table.kind, minlength=1 + len(KINDS))
+papers = {} if data else {"the paper's": [26_872, 192, 885, 166, 276, 175, 221, 352]}
+report.table(pd.DataFrame({"our regions": ours, **papers}, ["other", *KINDS]))
 quote(other=f"{np.mean(y == 0):.0%}")
 
 # %% [markdown]
@@ -130,8 +143,9 @@ quote(other=f"{np.mean(y == 0):.0%}")
 
 
 # %% tags=["hide-input"]
+# %%needs outlines
 def close_up(row: pd.Series) -> np.ndarray:
-    image = read_image(walnuts.table.path[row.photo])
+    image = read_image(walnuts.table.photo[row.photo])
     mask = label_regions(segment(image)) == row.region
     top, left = np.argwhere(mask).mean(axis=0).astype(int)
     return np.pad(mark(image, mask), ((90, 90), (90, 90), (0, 0)), "edge")[
@@ -139,10 +153,10 @@ def close_up(row: pd.Series) -> np.ndarray:
     ]
 
 
-chosen = [table[y == n].sort_values("area").iloc[int(0.8 * np.sum(y == n))] for n in range(4)]
+chosen = [table[y == n].sort_values("area").iloc[int(0.8 * np.sum(y == n))] for n in set(y)]
 titles = [
     f"{n}\ndispersion {r.dispersion:.0f}, solidity {r.solidity:.2f}"
-    for n, r in zip(FAMILIES, chosen, strict=True)
+    for n, r in zip([FAMILIES[n] for n in set(y)], chosen, strict=True)
 ]
 report.pictures([close_up(row) for row in chosen], titles)
 report.show(
@@ -151,11 +165,11 @@ report.show(
 )
 
 # %% tags=["hide-input"]
+# %%needs outlines
 _, axes = plt.subplots(1, 2, figsize=(8, 3.3))
 for ax, (across, up) in zip(axes, [("dispersion", "solidity"), ("area", "gradient")], strict=True):
-    for n, (family, marker, colour) in enumerate(
-        zip(FAMILIES, ".^so", ["0.7", "C0", "C1", "C2"], strict=True)
-    ):
+    for n, (family, marker) in enumerate(zip(FAMILIES, cycle(".^soD"))):
+        colour = f"C{n - 1}" if n else "0.7"
         own = table[y == n].head(1500 if n == 0 else 120)
         ax.plot(own[across], own[up], marker, color=colour, markersize=3, label=family)
     ax.set_xscale("log")
@@ -180,10 +194,11 @@ report.show(
 # The classifier is the paper's RBF SVM, which the [next chapter](05_classifiers.ipynb) explains. We
 # *train* it on half of the nuts, showing it their regions with the right answers, and *test* it on
 # the rest. In training we keep only two "other" regions for each defect; the test keeps them all.
-# The score is *balanced accuracy*: the mean recall of the three families and "other", where a
+# The score is *balanced accuracy*: the mean recall of the families and "other", where a
 # recall is the share of a family's regions that are named correctly.
 
 # %%
+# %%needs outlines
 X = np.arcsinh(table[list(FEATURES)].to_numpy())  # like a logarithm, it tames long tails
 
 
@@ -199,6 +214,7 @@ def decide(columns: list[int], learn: np.ndarray, test: np.ndarray) -> np.ndarra
 
 
 # %%
+# %%needs outlines
 def select_forward(learn: np.ndarray) -> list[int]:
     inner = grouped_folds(y[learn], table.group[learn], 2, seed)
 
@@ -216,6 +232,7 @@ def select_forward(learn: np.ndarray) -> list[int]:
 
 
 # %%
+# %%needs outlines
 def compare(number: int, learn: np.ndarray, test: np.ndarray) -> tuple[pd.DataFrame, list[int]]:
     learn = thin(y, learn, 2, seed)
     subsets = {
@@ -233,19 +250,21 @@ splits = enumerate(halves(table.group, repeats, seed))
 runs = Parallel(-1, prefer="threads")(delayed(compare)(n, *split) for n, split in splits)
 
 # %%
+# %%needs outlines
 decisions = pd.concat(decided for decided, _ in runs)
 boot = report.Bootstrap(table.group[decisions.index])
 draws = {
-    name: boot.mean_recall(y[decisions.index], decisions[name], range(4)) for name in decisions
+    name: boot.mean_recall(y[decisions.index], decisions[name], np.unique(y)) for name in decisions
 }
 cost = report.Estimate.of(draws["all twenty"] - draws["the paper's nine"])
 
 # %% tags=["hide-input"]
+# %%needs outlines
 ax = report.dots(
     {"": {name: report.Estimate.of(d) for name, d in draws.items()}}, "balanced accuracy"
 )
-ax.axvline(0.25, color="grey")
-ax.set_xlim(0.2, 1)
+ax.axvline(1 / len(set(y)), color="grey")
+ax.set_xlim(0.1, 1)
 report.show(
     f"Five sets of features, over {repeats} splits of the nuts; {boot.n} nuts were tested.",
     "The grey line is the score of always giving one answer.",

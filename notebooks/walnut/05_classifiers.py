@@ -18,12 +18,13 @@
 # **Time:** 45 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos, with outlines; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 
 # %% tags=["hide-input"]
 import time
-from itertools import islice
+from itertools import cycle, islice
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -32,13 +33,14 @@ from joblib import Parallel, delayed
 from matplotlib.colors import ListedColormap
 from scipy.optimize import check_grad
 from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 
 from fruitbook import effect, figure_beside, quote
+from fruitbook.reader import open_data
+from fruitbook.walnut.kinds import families
 from fruitlib import report
 from fruitlib.data import Dataset, halves
-from fruitlib.simulate.walnut import FAMILY, KINDS, specimens
+from fruitlib.simulate.walnut import specimens
 from fruitlib.svm import KERNELS, OneAgainstRest
 from fruitlib.walnut import NINE, classifiers, training_rules
 from fruitlib.walnut.classifiers import GaussianBayes, Network
@@ -47,9 +49,10 @@ from fruitlib.walnut.training_rules import RULES
 
 report.start_page()
 nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 20_000)}[budget]
-walnuts = specimens(nuts, seed)
+walnuts = open_data(data) if data else specimens(nuts, seed)
 report.banner(walnuts)
-quote(nuts=nuts, repeats=repeats)
+KINDS, FAMILIES, family_of = families(walnuts)
+outlines, DEFECTS = bool(KINDS), range(1, len(FAMILIES))
 
 # %% [markdown]
 # The regions are those of the last chapter. As in the paper, there are eight classes (seven kinds
@@ -58,14 +61,20 @@ quote(nuts=nuts, repeats=repeats)
 
 
 # %%
+# %%needs outlines
 def regions(nuts: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     table = region_table(nuts, KINDS).query("not fragment")
     return np.arcsinh(table[list(NINE)].to_numpy()), table.kind.to_numpy(), table.group.to_numpy()
 
 
 X, kind, nut = regions(walnuts)
-FAMILIES = ["other", "crack", "breakage", "spot"]
-family_of = np.array([0, *(FAMILIES.index(FAMILY[name]) for name in KINDS)])
+if data:  # a third of the nuts are kept for the tuning, below
+    kept = np.isin(nut, np.unique(nut)[::3])
+    pilot_X, pilot_kind, pilot_nut = X[kept], kind[kept], nut[kept]
+    X, kind, nut = X[~kept], kind[~kept], nut[~kept]
+else:
+    pilot_X, pilot_kind, pilot_nut = regions(specimens(nuts, seed + 1000))
+quote(nuts=len(set(nut)), repeats=repeats)
 
 # %% [markdown]
 # ## Two Bayes rules
@@ -120,14 +129,15 @@ models |= {f"SVM, {kernel}": OneAgainstRest(kernel) for kernel in KERNELS}
 
 # %%
 report.source(classifiers.forward, classifiers.loss_and_gradient)
-codes = np.eye(4)[family_of]
+codes = np.eye(len(FAMILIES))[family_of]
 models |= {f"network, {rule}": Network(codes, rule, 300, seed=seed) for rule in RULES}
 
 # %% [markdown]
 # A wrong gradient often still trains, badly. So check it by nudging each weight in turn.
 
 # %%
-weights = np.random.default_rng(seed).normal(0, 0.3, 10 * 25 + 26 * 4)
+# %%needs outlines
+weights = np.random.default_rng(seed).normal(0, 0.3, 10 * 25 + 26 * len(FAMILIES))
 problem = (X[:50], codes[kind[:50]], 25)
 assert (
     check_grad(
@@ -139,10 +149,11 @@ assert (
 )
 
 # %% tags=["hide-input"]
+# %%needs outlines
 rows = thin(kind, np.arange(len(kind)), 2, seed)[:600]
 plane = StandardScaler().fit_transform(X[rows][:, [1, 5]])
 grid = np.stack(np.meshgrid(*np.linspace(plane.min(0) - 0.2, plane.max(0) + 0.2, 110).T), axis=-1)
-palette = ["#999999", *list(report.COLOURS.values())[:3]]
+palette = ["#999999", *(f"C{n - 1}" for n in DEFECTS)]
 _, axes = plt.subplots(2, 3, sharex=True, sharey=True, figsize=(8, 4.8))
 shown = [
     "Bayes, minimum error",
@@ -158,10 +169,10 @@ for ax, name in zip(axes.flat, shown, strict=True):
         *grid.T,
         decided.reshape(grid.shape[:2]).T,
         cmap=ListedColormap(palette),
-        clim=(0, 3),
+        clim=(0, len(DEFECTS)),
         alpha=0.25,
     )
-    for n, marker in enumerate(".^so"):
+    for n, marker in enumerate(islice(cycle(".^soD"), len(FAMILIES))):
         ax.plot(
             *plane[family_of[kind[rows]] == n].T,
             marker,
@@ -264,25 +275,26 @@ report.show(
 # %%
 def training_rows(kind: np.ndarray, rows: np.ndarray, balanced: bool) -> np.ndarray:
     rows = np.random.default_rng(seed).permutation(thin(kind, rows, 2, seed))
-    by_class = [np.resize(rows[kind[rows] == k], len(rows) // 8) for k in np.unique(kind[rows])]
+    each = len(rows) // len(family_of)
+    by_class = [np.resize(rows[kind[rows] == k], each) for k in np.unique(kind[rows])]
     return np.concatenate(by_class) if balanced else rows
 
 
-STOPS = np.geomspace(iterations / 100, iterations, 6).round().astype(int).tolist()
+STOPS = np.geomspace(20, iterations, 6).round().astype(int).tolist()
 SETTINGS = {
     GaussianBayes: [{"ridge": ridge} for ridge in (0.003, 0.01, 0.03, 0.1, 0.3, 1)],
-    OneAgainstRest: [{"C": C, "gamma": gamma} for C in (0.3, 3, 30) for gamma in (0.5, 2)],
+    OneAgainstRest: [{"C": C, "gamma": gamma} for C in (1, 10, 100) for gamma in (0.15, 0.6)],
     Network: [{"iterations": stop} for stop in STOPS],
 }
 
 # %% [markdown]
-# The choice is made on another batch of nuts, half to train and half to *validate*, so it owes
+# The choice is made on other nuts, half to train and half to *validate*, so it owes
 # nothing to the nuts of the race. The score is the balanced accuracy of the last chapter, which
 # counts "other" too. By the recall of defects alone, a network that cries "defect" at everything
 # would be chosen.
 
 # %%
-pilot_X, pilot_kind, pilot_nut = regions(specimens(nuts, seed + 1000))
+# %%needs outlines
 ((pilot_learn, pilot_check),) = halves(pilot_nut, 1, seed)
 
 
@@ -293,7 +305,8 @@ def validate(model: BaseEstimator, balanced: bool) -> list[float]:
 
     def score(fitted: BaseEstimator) -> float:
         decided = family_of[fitted.predict(Z[pilot_check])]
-        return balanced_accuracy_score(truth[pilot_check], decided)
+        right = pd.Series(decided == truth[pilot_check])
+        return right.groupby(truth[pilot_check]).mean().mean()
 
     if not isinstance(model, Network):
         candidates = (clone(model).set_params(**setting) for setting in SETTINGS[type(model)])
@@ -304,6 +317,7 @@ def validate(model: BaseEstimator, balanced: bool) -> list[float]:
 
 
 # %%
+# %%needs outlines
 parallel = Parallel(-1 if budget == "full" else 1)
 scores = parallel(delayed(validate)(m, balanced) for m in models.values() for balanced in (0, 1))
 validation = dict(zip(models, np.reshape(scores, (len(models), 2, 6)), strict=True))
@@ -313,6 +327,7 @@ for name, model in models.items():
     tuned[name] = clone(model).set_params(**SETTINGS[type(model)][best]), bool(balanced)
 
 # %% tags=["hide-input"]
+# %%needs outlines
 _, axes = plt.subplots(3, 3, sharex=True, sharey=True, figsize=(8, 4.6))
 for ax, rule in zip(axes.flat, RULES, strict=True):
     curves = validation[f"network, {rule}"]
@@ -329,6 +344,7 @@ report.show(
 )
 
 # %% tags=["hide-input"]
+# %%needs outlines
 report.table({
     name: {
         "setting": ", ".join(f"{k} = {getattr(model, k):g}" for k in SETTINGS[type(model)][0]),
@@ -346,6 +362,7 @@ report.table({
 
 
 # %%
+# %%needs outlines
 def trial(model: BaseEstimator, learn: np.ndarray, test: np.ndarray, number: int) -> dict:
     model = clone(model).set_params(**{"seed": number} if isinstance(model, Network) else {})
     Z, (decided, fitted) = StandardScaler().fit(X[learn]).transform(X), np.full((2, len(X)), -1)
@@ -381,13 +398,14 @@ results = race(tuned, by_nut)
 # share of "other" regions that are called a defect.
 
 # %%
+# %%needs outlines
 boot, truth = report.Bootstrap(nut), family_of[kind]
 
 
-def recalls(trials: pd.DataFrame) -> np.ndarray:
-    """Mean recall of the three defects: a row for each split, a column for each draw of nuts."""
+def recalls(trials: pd.DataFrame, counted: range = DEFECTS) -> np.ndarray:
+    """The mean recall of some families: a row for each split, a column for each draw of nuts."""
     return np.array(
-        [boot.mean_recall(np.where(d < 0, -1, truth), d, [1, 2, 3]) for d in trials.decided]
+        [boot.mean_recall(np.where(d < 0, -1, truth), d, counted) for d in trials.decided]
     )
 
 
@@ -400,12 +418,14 @@ recall = {name: draws.mean(axis=0) for name, draws in per_split.items()}
 
 
 # %% tags=["hide-input"]
+# %%needs outlines
 def plot_race(series: dict[str, dict[str, pd.DataFrame]]) -> None:
     lines = max(map(len, series.values()))
-    _, axes = plt.subplots(1, 2, sharey=True, figsize=(8, 1 + lines * (0.15 + 0.07 * len(series))))
+    _, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 1 + lines * (0.15 + 0.07 * len(series))))
     measures = {
-        "mean recall of defects": lambda t: recalls(t).mean(axis=0),
-        "false alarms (share of “other”)": false_alarms,
+        "mean recall\nof defects": lambda t: recalls(t).mean(axis=0),
+        "false alarms\n(share of “other”)": false_alarms,
+        "mean recall,\n“other” counted": lambda t: recalls(t, range(len(FAMILIES))).mean(axis=0),
     }
     for ax, (label, measure) in zip(axes, measures.items(), strict=True):
         report.dots(
@@ -423,8 +443,8 @@ ranked = sorted(recall, key=lambda name: -recall[name][0])
 plot_race({"": {name: results[name] for name in ranked}})
 report.show(
     "The fifteen classifiers, by the paper's score.",
-    "Read the two panels together: recall can be bought with false alarms. Always answering "
-    "“crack” would score 0.33 on the left and 1 on the right.",
+    "Read the panels together: recall can be bought with false alarms. Always naming one "
+    f"defect would score {1 / len(DEFECTS):.2f} on the left and 1 in the middle.",
 )
 SVM, RPROP = "SVM, RBF", "network, Rprop"
 decided = np.concatenate(results[SVM].decided)
@@ -441,7 +461,9 @@ quote(
 # *baseline*, the score of always giving one answer.
 #
 # This score rewards whichever classifier is quickest to cry "defect". Minimum-risk Bayes is as
-# quick as we make it, and its costs are our guess, so W5 is not judged against it.
+# quick as we make it, and its costs are our guess, so W5 is not judged against it. Nor do the
+# others raise equally many alarms. The paper ranks them in a figure of errors that our copy lacks,
+# so W5 is judged twice: by the recall of defects, and with "other" counted as a fourth class.
 #
 # The RBF SVM raises an alarm for {glue:text}`alarms` of the harmless regions. They
 # are so many that {glue:text}`wrong` of all its alarms are false. A score without false
@@ -451,12 +473,13 @@ quote(
 
 
 # %% tags=["hide-input"]
+# %%needs outlines
 def by_defect(trials: pd.DataFrame, column: str) -> dict[str, report.Estimate]:
     return {
         FAMILIES[n]: report.Estimate.of(
             np.mean([boot.mean(d == n, (truth == n) & (d >= 0)) for d in trials[column]], axis=0)
         )
-        for n in (1, 2, 3)
+        for n in DEFECTS
     }
 
 
@@ -475,6 +498,7 @@ report.table(halved)
 
 
 # %%
+# %%needs outlines
 def redrawn(draws: np.ndarray, number: int = 0) -> np.ndarray:
     splits = np.random.default_rng([seed, number]).integers(repeats, size=draws.shape)
     splits[:, 0] = range(repeats)  # the first draw is always the data itself
@@ -484,6 +508,7 @@ def redrawn(draws: np.ndarray, number: int = 0) -> np.ndarray:
 spread = {name: redrawn(draws).std(axis=0, ddof=1) for name, draws in per_split.items()}
 
 # %% tags=["hide-input"]
+# %%needs outlines
 training = {name: trials.training.median() for name, trials in results.items()}
 deciding = {name: 1000 * trials.deciding.median() for name, trials in results.items()}
 report.table(
@@ -511,6 +536,7 @@ quote(slower=f"{deciding[SVM] / deciding[RPROP]:.0f}")
 # tested. Such a path from the training data to the test is a *leak*. Does it flatter the score?
 
 # %%
+# %%needs outlines
 by_region = list(halves(np.arange(len(kind)), repeats, seed))
 leaders = {name: tuned[name] for name in (SVM, RPROP)}
 leaky = {name: recalls(trials) for name, trials in race(leaders, by_region).items()}
@@ -518,6 +544,7 @@ gaps = [redrawn(leaky[name], 1) - redrawn(per_split[name]) for name in leaders]
 flattery = report.Estimate.of(np.mean(gaps, axis=(0, 1)))
 
 # %% tags=["hide-input"]
+# %%needs outlines
 both = {
     "split by nut": recall,
     "split by region, as in the paper": {n: d.mean(axis=0) for n, d in leaky.items()},
@@ -543,7 +570,9 @@ quote(flattery=f"{flattery:+.3f}")
 # each.
 
 # %%
-binary = np.array([[int(bit) for bit in f"{n:04b}"] for n in range(1, 9)])
+# %%needs outlines
+bits = np.arange(len(family_of).bit_length())[::-1]
+binary = np.arange(1, 1 + len(family_of))[:, None] >> bits & 1
 
 
 def varied(name: str, **setting: object) -> tuple:
@@ -560,6 +589,7 @@ variants = {
 tried = race(variants, by_nut)
 
 # %% tags=["hide-input"]
+# %%needs outlines
 used = {"minimum risk": "Bayes, minimum risk", "RBF SVM": SVM, "Rprop": RPROP}
 tried |= {f"{short}, as above": results[name] for short, name in used.items()}
 plot_race({"": dict(sorted(tried.items()))})
@@ -569,13 +599,15 @@ report.show(
 )
 
 # %% tags=["remove-cell"]
-rivals = set(models) - {SVM, RPROP, "Bayes, minimum risk"}
-runner_up = max(sorted(rivals), key=lambda name: recall[name][0])
-checks = {
-    "svm": per_split[SVM] - per_split[runner_up],
-    "rprop": per_split[RPROP] - per_split[runner_up],
-    "steadier": spread[RPROP] - spread[SVM],
-}
+# %%needs outlines
+rivals, effects = sorted(set(models) - {SVM, RPROP, "Bayes, minimum risk"}), []
+for reading, counted in {"defects alone": DEFECTS, "“other” counted": range(len(FAMILIES))}.items():
+    scores = {name: recalls(trials, counted) for name, trials in results.items()}
+    runner_up = max((scores[name] for name in rivals), key=lambda draws: draws[:, 0].mean())
+    of_svm, of_rprop = (redrawn(scores[name]).std(axis=0, ddof=1) for name in (SVM, RPROP))
+    checks = {"svm": scores[SVM] - runner_up, "rprop": scores[RPROP] - runner_up}
+    for check, draws in (checks | {"steadier": of_rprop - of_svm}).items():
+        effects.append(effect("W5", check, walnuts.name, boot.n, draws, reading))
 ours = {}
 for short, name in {"svm": SVM, "rprop": RPROP}.items():
     ours["W5", short] = f"{report.Estimate.of(recall[name]):.1%}"
@@ -584,7 +616,7 @@ for short, name in {"svm": SVM, "rprop": RPROP}.items():
 for half in ("training", "test"):
     ours["W5", half] = ", ".join(f"{score.value:.1%}" for score in halved[SVM, half].values())
 report.record(
-    effects=[effect("W5", name, walnuts.name, boot.n, draws) for name, draws in checks.items()],
+    effects=effects,
     figures=[figure_beside(*key, walnuts.name, text, repeats) for key, text in ours.items()],
     recall={name: report.Estimate.of(recall[name]) for name in ranked},
     false_alarms={name: report.Estimate.of(false_alarms(results[name])) for name in ranked},

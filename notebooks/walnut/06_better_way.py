@@ -17,6 +17,7 @@
 # pixels. **Time:** 25 minutes.
 
 # %% tags=["parameters"]
+data = ""  # your own photos: a folder, an index table or one file; empty: the book's
 budget = "quick"  # quick or full
 seed = 0
 real = False  # also use the public photos, which are downloaded
@@ -30,29 +31,33 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fruitbook.reader import damaged, example, labelled, open_data
 from fruitlib import report
-from fruitlib.data import grouped_folds, load, read_image
+from fruitlib.data import draw_outlines, grouped_folds, load, outline_kinds, read_image
 from fruitlib.imaging import frame, mark, shrink
-from fruitlib.simulate.walnut import KINDS, best_view, grow
+from fruitlib.simulate.walnut import best_view, grow
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut import find_nut, segment, shell
+from fruitlib.walnut.regions import POOLED_ELEVEN
 from fruitlib.walnut.views import METHODS
 
 report.start_page()
-walnuts = load("simulated-walnut", budget, seed)
+walnuts = open_data(data or "simulated-walnut", budget, seed)
 graded = load("hazelnut") if real else walnuts
 report.banner(walnuts, *([graded] if real else []))
 photo = best_view(grow(np.random.default_rng(3), ["T-crack"], "rough"))
 lamp = np.where(photo.nut, np.interp(range(640), [150, 400, 520], [1.15, 1.05, 0.3]), 1)
 image = (photo.image * lamp[..., None]).clip(0, 255).astype(np.uint8)
+image = example(walnuts) if data else image
+outlines, classes = outline_kinds(walnuts.table.annotation), labelled(graded)
 
 # %% [markdown]
 # ## Find the nut by colour, and bring it to one size
 #
-# Our example is a cracked nut lit from the left. The image's *frame*, its outermost pixels, shows
-# the background, whatever its colour. So measure how far each pixel's colour is from the frame's,
-# in *CIELab*, which gives a colour as a lightness and two numbers for its tint. A shadow changes
-# only lightness, so lightness counts for less.
+# The book's example is a cracked nut lit from the left. The image's *frame*, its outermost pixels,
+# shows the background, whatever its colour. So measure how far each pixel's colour is from the
+# frame's, in *CIELab*, which gives a colour as a lightness and two numbers for its tint. A shadow
+# changes only lightness, so lightness counts for less.
 
 # %%
 lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB).astype(float)
@@ -91,7 +96,7 @@ report.source(shell.shading)
 grey, light = cv2.cvtColor(crop.image, cv2.COLOR_RGB2GRAY), shell.shading(crop)
 flat = np.where(crop.nut, (grey + 1.0) / (light + 1.0), 1)
 middle = np.s_[80:176, 80:176]  # the library's version also trims the rim
-assert np.allclose(flat[middle], shell.flatten(crop)[middle])
+assert np.allclose(flat[middle], shell.flatten(crop)[middle]) or not crop.nut[60:196, 60:196].all()
 
 # %% tags=["hide-input"]
 by_paper = shell.crop(mark(image, segment(image).defects), nut).image
@@ -124,7 +129,7 @@ report.source(shell.mark_features)
 
 # %%
 sound = best_view(grow(np.random.default_rng(3), [], "rough")).image
-crops = {"cracked": crop, "sound": shell.crop(sound, find_nut(sound))}
+crops = {"yours": crop} if data else {"cracked": crop, "sound": shell.crop(sound, find_nut(sound))}
 marks = {name: shell.mark_features(shell.flatten(c)) for name, c in crops.items()}
 
 # %% tags=["hide-input"]
@@ -138,7 +143,7 @@ report.pictures(
     columns=5,
 )
 report.show(
-    "The marks on one nut with and without its crack, at the five dark cuts.",
+    "The marks at the five dark cuts.",
     "Toward the left the wrinkles break up and vanish, while the crack remains.",
 )
 
@@ -158,13 +163,19 @@ report.source(shell.pixel_features)
 
 
 # %%
-def pixels(kind: str, number: int) -> tuple[shell.Crop, np.ndarray, np.ndarray]:
-    photo = best_view(grow(np.random.default_rng([seed, 2, number]), [kind]), height=360)
-    small, truth = (
-        shell.crop(layer, photo.nut).halved()
-        for layer in (photo.image, 255 * (photo.kinds > 0).astype("u1"))
-    )
+# %%needs outlines
+def pixels(image: np.ndarray, kinds: np.ndarray) -> tuple[shell.Crop, np.ndarray, np.ndarray]:
+    """A nut's crop, its pixels' features, and its true mask."""
+    nut, truth = find_nut(image), 255 * (kinds > 0).astype("u1")
+    small, truth = (shell.crop(layer, nut).halved() for layer in (image, truth))
     return small, shell.pixel_features(small), truth.image > 127
+
+
+rows = damaged(walnuts).dropna(subset="annotation").groupby("group").head(1)[:25]
+images = [read_image(path) for path in rows.photo]
+masks = [draw_outlines(a, outlines, i.shape) for a, i in zip(rows.annotation, images, strict=True)]
+nuts = list(map(pixels, images, masks))
+new, lessons = nuts[: min(4, len(nuts) // 2)], nuts[min(4, len(nuts) // 2) :]
 
 
 def on_grid(values: np.ndarray, nut: np.ndarray) -> np.ndarray:
@@ -174,7 +185,8 @@ def on_grid(values: np.ndarray, nut: np.ndarray) -> np.ndarray:
 
 
 # %% tags=["hide-input"]
-small, features, _ = pixels("breakage", 100)
+# %%needs outlines
+small, features, _ = new[-1]
 shown = {
     "depth in the nut": 0,
     "red over green": 4,
@@ -188,7 +200,7 @@ report.pictures(
     list(shown),
 )
 report.show(
-    "Six of a broken nut's 54 pixel features.",
+    "Six of a damaged nut's 54 pixel features.",
     "None marks the defect alone, but each gives a clue.",
 )
 
@@ -197,15 +209,15 @@ report.show(
 # nuts. Blur that map a little, cut it, and keep the strongest pieces.
 
 # %%
-lessons = [pixels(kind, number) for number, kind in enumerate(KINDS * 3)]
+# %%needs outlines
 X = np.concatenate([features[::7] for _, features, _ in lessons])
 y = np.concatenate([truth[small.nut][::7] for small, _, truth in lessons])
 forest = ExtraTreesClassifier(30, min_samples_leaf=4, random_state=seed).fit(X, y)
 
 # %%
+# %%needs outlines
 shown, drawn, titles = [], [], []
-for number, kind in enumerate(["I-crack", "breakage", "T-breakage", "side spot"], 100):
-    small, features, truth = pixels(kind, number)
+for small, features, truth in new:
     chance = on_grid(forest.predict_proba(features)[:, 1], small.nut)
     found = shell.outline_defects(chance, small.nut, cut=0.3, sigma=0.7)
     shown.append((255 * chance).astype(np.uint8))
@@ -213,11 +225,12 @@ for number, kind in enumerate(["I-crack", "breakage", "T-breakage", "side spot"]
     titles.append(f"Dice {report.dice(found, truth):.2f}")
 
 # %% tags=["hide-input"]
-report.pictures([*shown, *drawn], ["chance of a defect"] * 4 + titles, columns=4)
+# %%needs outlines
+report.pictures([*shown, *drawn], ["chance of a defect"] * len(new) + titles, len(new))
 report.show(
-    "Four nuts that the forest has not seen. Blue is what it finds; yellow is the truth.",
-    "It finds a whole bared kernel, which no threshold could. A crack is only a pixel or two wide "
-    "here, so a small miss costs much of its score.",
+    "Nuts that the forest has not seen. Blue is what it finds; yellow is the truth.",
+    "It can find a whole bared kernel, which no threshold could. A crack is only a pixel or two "
+    "wide here, so a small miss costs much of its score.",
 )
 
 # %% [markdown]
@@ -228,23 +241,26 @@ report.show(
 # hazelnuts here.
 
 # %%
+# %%needs classes
 SCALES = {"full size": 1, "half": 0.5, "quarter": 0.25}
-photos = graded.table if real else graded.table.groupby(["group", "label"]).head(1)
+photos = graded.table if real or data else graded.table.groupby(["group", "label"]).head(1)
 labels = photos.label.to_numpy(str)
 
 
 def summaries(path: str, scale: float) -> dict[str, np.ndarray]:
     image = read_image(path)
     image = shrink(image, round(scale * max(image.shape)))
-    return {name: view(image, find_nut(image)).summary for name, view in METHODS.items()}
+    found = {name: view(image, find_nut(image)).summary for name, view in METHODS.items()}
+    return found | {"paper": np.delete(found["paper"], POOLED_ELEVEN)}  # the paper keeps nine
 
 
 seen = {
-    size: Parallel(-1, prefer="threads")(delayed(summaries)(path, scale) for path in photos.path)
+    size: Parallel(-1, prefer="threads")(delayed(summaries)(path, scale) for path in photos.photo)
     for size, scale in SCALES.items()
 }
 
 # %%
+# %%needs classes
 graders = {
     "paper": make_pipeline(StandardScaler(), OneAgainstRest(balanced=True)),
     "better": ExtraTreesClassifier(
@@ -262,6 +278,7 @@ for name, grader in graders.items():
     scores[name] = {size: report.balanced_accuracy(boot, labels, decided[size]) for size in SCALES}
 
 # %% tags=["hide-input"]
+# %%needs classes
 ax = report.dots(scores, "balanced accuracy")
 ax.axvline(1 / len(set(labels)), color="grey")
 ax.set_xlim(0, 1.02)

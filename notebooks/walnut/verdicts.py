@@ -10,7 +10,7 @@
 # # Verdicts on the walnut paper
 #
 # This page reads what the earlier chapters measured. Its checks were fixed before the recorded run,
-# with knowledge of shorter runs on the same data.
+# with knowledge of earlier runs on the same data.
 #
 # No real walnut was tested. "Not supported" on chestnuts does not mean that the authors saw
 # something other than they said on their walnuts.

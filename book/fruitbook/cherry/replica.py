@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import recall_score
 
+from fruitbook.reader import labelled, open_data
 from fruitlib.cherry.network import build, fit
 from fruitlib.cherry.photos import read_prepared
-from fruitlib.data.dataset import Dataset
+from fruitlib.data import Dataset, grouped_folds
+from fruitlib.errors import InputError
 from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.pretrained.backend import apply, keras
-from fruitlib.simulate.cherry import CLASSES, specimens
+from fruitlib.simulate.cherry import specimens
 from fruitlib.versions import library_versions
 
 # Cherries, test images of each class, and steps of training.
@@ -22,10 +24,11 @@ SIZES = {"quick": (144, 12, 800), "full": (1020, 120, 3000)}
 class TrainTestSplit(NamedTuple):
     """Prepared images `X` with classes `y`, and the rows to `train` and to `test` on.
 
-    `unseen` holds every view of the test fruit, and `test` equally many of each class.
+    `unseen` holds every view of the test fruit, and `test` up to equally many of each class.
     """
 
     data: Dataset
+    classes: list[str]
     X: np.ndarray
     y: np.ndarray
     train: np.ndarray
@@ -33,25 +36,32 @@ class TrainTestSplit(NamedTuple):
     test: np.ndarray
 
 
-def cherries(budget: str, seed: int) -> TrainTestSplit:
-    """Simulated cherries, of which half are kept for the test."""
+def cherries(budget: str, seed: int, own: str = "") -> TrainTestSplit:
+    """Simulated cherries or the reader's `own` photos, of which half the fruit is for the test."""
     count, each, _ = SIZES[budget]
-    data = specimens(count, seed)
-    y = data.table.label.map(CLASSES.index).to_numpy()
-    train, unseen = np.split(np.arange(len(y)), 2)
+    data = open_data(own) if own else specimens(count, seed)
+    if not labelled(data):
+        raise InputError(f"{data.name}: training takes two classes or more, of four fruit each.")
+    y, classes = pd.factorize(data.table.label, sort=True)
+    if own:
+        train, unseen = grouped_folds(y, data.table.group, 2, seed)[0]
+    else:
+        train, unseen = np.split(np.arange(len(y)), 2)
     shuffled = pd.Series(y[unseen], unseen).sample(frac=1, random_state=seed)
     test = np.sort(shuffled.groupby(shuffled).head(each).index)
-    return TrainTestSplit(data, read_prepared(data.table.path), y, train, unseen, test)
+    X = read_prepared(data.table.photo)
+    return TrainTestSplit(data, list(classes), X, y, train, unseen, test)
 
 
 def trained(split: TrainTestSplit, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame]:
     """The paper's network and its scores at every 100th step, trained if the cache lacks it."""
-    _, X, y, train, _, test = split
+    _, classes, X, y, train, _, test = split
     _, _, steps = SIZES[budget]
-    network = build(len(CLASSES), seed=seed)
+    network = build(len(classes), seed=seed)
 
     def score(rows: np.ndarray) -> float:
-        return recall_score(y[rows], apply(network, X[rows], 256).argmax(axis=1), average="macro")
+        predicted = apply(network, X[rows], 256).argmax(axis=1)
+        return recall_score(y[rows], predicted, labels=np.unique(y[rows]), average="macro")
 
     def make(folder: Path) -> None:
         losses, rows = [], []

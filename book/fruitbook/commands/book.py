@@ -10,7 +10,7 @@ from fruitbook.commands.render import render
 from fruitbook.records import recorded_file
 from fruitbook.verdicts import CLAIMS
 from fruitlib.commands.notebook import NOTEBOOKS, declared
-from fruitlib.data import fetch
+from fruitlib.data import fetch, load
 from fruitlib.files import remove, write_json
 from fruitlib.outputs import Output, claim_folder
 from fruitlib.pretrained.weights import fetch_weights
@@ -89,4 +89,23 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
         across = [reader(script, "judged", "judged", list(STUDIES)) for script in scripts]
         execute_all(across, stage)
         render(pages + across, edition, stage, out / "html")
+    return out / "html"
+
+
+def build_own(edition: str, study: str, data: str, out: Path) -> Path:
+    """Build a study's chapters and experiment on the reader's data, with no verdict."""
+    needs, path = STUDIES[study], Path(data).expanduser()
+    dataset = load(data, cubes=needs.cubes, boxes=needs.detects)
+    needs.validate(dataset)
+    source = str(path.resolve()) if dataset.origin == "own" else data
+    values = settings(edition) | {"data": source, "real": False}
+    scripts = [*sorted((NOTEBOOKS / study).glob("[0-9]*.py")), NOTEBOOKS / study / "experiment.py"]
+    with claim_folder(out, "book"):
+        Output(out / "html", ["index.html"]).check()
+        stage = out.resolve() / "own"
+        write_json(stage / "data.json", dataset.digest())  # so that other files run the pages again
+        pages = [Page.of(script, values, [stage / "data.json"]) for script in scripts]
+        print("Running the notebooks that have changed", flush=True)
+        execute_all(pages, stage)
+        render(pages, edition, stage, out / "html")
     return out / "html"

@@ -24,13 +24,13 @@ def citations() -> dict[str, tuple[str, str]]:
     return found
 
 
-def plain(text: str, quoted: dict[str, str]) -> str:
+def plain(text: str, values: dict[str, str]) -> str:
     """Markdown with each role replaced by what it shows, and without labels and directives."""
 
     def shown(role: re.Match) -> str:
         name, content = role.groups()
         if name == "glue:text":
-            return quoted[content]
+            return values[content]
         if name.startswith("cite"):
             works = [citations()[key.strip()] for key in content.split(",")]
             if name == "cite:t":
@@ -42,16 +42,23 @@ def plain(text: str, quoted: dict[str, str]) -> str:
     return ROLE.sub(shown, re.sub(r"(?m)^:::\{\w+\} (.*)", r"**\1.**", text))
 
 
-def make_plain(file: Path) -> None:
-    """Rewrite an executed notebook's prose, with the values that its cells quoted."""
-    notebook = nbformat.read(file, 4)
-    quoted = {
+def quoted(notebook: nbformat.NotebookNode) -> dict[str, str]:
+    """The values that an executed notebook's cells offer to its prose."""
+    return {
         output.metadata.scrapbook.name: output.data[f"{GLUE_PREFIX}text/plain"][1:-1]
         for cell in notebook.cells
         for output in cell.get("outputs", [])
         if "scrapbook" in output.get("metadata", {})
     }
+
+
+def make_plain(file: Path) -> None:
+    """Rewrite an executed notebook's prose, and give its cells their ``%%needs`` again."""
+    notebook = nbformat.read(file, 4)
+    values = quoted(notebook)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = plain(cell.source, quoted)
+            cell.source = plain(cell.source, values)
+        elif needs := cell.metadata.pop("needs", ""):
+            cell.source = f"{needs}\n{cell.source}"
     nbformat.write(notebook, file)

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 from urllib.parse import quote
@@ -13,11 +13,13 @@ from urllib.parse import quote
 import nbformat
 import yaml
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 from fruitbook.cards import data_name
 from fruitbook.commands import labs
-from fruitbook.commands.downloads import make_plain
+from fruitbook.commands.downloads import make_plain, quoted
 from fruitbook.commands.pages import Page
+from fruitbook.reader import PASSED_OVER
 from fruitbook.trials import FRUITBOOK
 from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.errors import BuildError, InputError
@@ -26,6 +28,8 @@ from fruitlib.outputs import Output
 from fruitlib.report.html import STYLE
 from fruitlib.studies import STUDIES
 
+GLUED = re.compile(r"\{glue:text\}`(\w+)`")
+
 
 def shown_values(page: Page) -> dict[str, str]:
     """A page's parameters as code. `results` is a path in the build, which no reader has."""
@@ -33,10 +37,29 @@ def shown_values(page: Page) -> dict[str, str]:
     return {name: repr(value).replace("'", '"') for name, value in values if name != "results"}
 
 
+def ran(notebook: NotebookNode) -> Iterator[NotebookNode]:
+    """The cells, without those that were passed over and the prose that quotes their numbers.
+
+    In each section, the line that says so stays once.
+    """
+    known, said = quoted(notebook), False
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            said &= not re.search("(?m)^## ", cell.source)
+            paragraphs = cell.source.split("\n\n")
+            kept = [text for text in paragraphs if set(GLUED.findall(text)) <= set(known)]
+            yield new_markdown_cell("\n\n".join(kept), metadata=cell.metadata)
+        elif PASSED_OVER not in str(cell.get("outputs")):
+            yield cell
+        elif not said:
+            cell.metadata["tags"], said = ["remove-input"], True
+            yield cell
+
+
 def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     """An executed notebook, made ready to render."""
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
-    if "data" in page.values:
+    if page.name.startswith("experiment_"):
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {data_name(page.values['data'])}\n{rest}"
     full = page.values.get("real") or page.values.get("budget") == "full"
@@ -44,15 +67,20 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
     notebook.cells = [
         cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
     ]
+    if page.values.get("data"):
+        notebook.cells = list(ran(notebook))
     # Show the values of this run once, in the cell of defaults.
     tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
     notebook.cells.remove(tagged["injected-parameters"])
     for name, text in shown_values(page).items():
         cell = tagged["parameters"]
-        cell.source = re.sub(rf"(?m)^{name} = \S+", f"{name} = {text}", cell.source)
+        line = f"{name} = {text}".replace("\\", "\\\\")
+        cell.source = re.sub(rf"(?m)^{name} = \S+", line, cell.source)
     for number, cell in enumerate(notebook.cells):
         # Without random ids and timings, an unchanged page stays the same bytes.
         cell.id, cell.metadata = f"cell-{number}", {"tags": cell.metadata.get("tags", [])}
+        if cell.source.startswith("%%needs"):  # it would stop the colouring; a download has it
+            cell.metadata["needs"], _, cell.source = cell.source.partition("\n")
         for output in cell.get("outputs", []):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell.metadata["mystnb"] = {"image": {"alt": alt}}
@@ -94,7 +122,7 @@ def how_to_run(page: Page, name: str, revision: str) -> NotebookNode:
     )
     if changes:
         text += f"\nTo repeat this page in Binder or Colab, also set {', '.join(changes)}.\n"
-    return nbformat.v4.new_markdown_cell(text + ":::", id="how-to-run")
+    return new_markdown_cell(text + ":::", id="how-to-run")
 
 
 def contents(toc: dict, pages: Sequence[Page]) -> dict:
@@ -127,6 +155,18 @@ def incomplete(pages: Sequence[Page]) -> bool:
     return not scripts <= {page.script for page in pages}
 
 
+def own_contents(source: Path, study: str) -> dict:
+    """Write the first page of a part on the reader's data, and return a table of contents."""
+    (source / "index.md").write_text(
+        f"# The {study} method on your data\n\nEach chapter takes your files through one step. "
+        "The prose was written of the book's own fruit, so trust the figures and tables first. "
+        "Nothing here judges the paper.\n\n```{tableofcontents}\n```\n",
+        encoding="utf-8",
+    )
+    chapters = [{"glob": f"{study}/*"}, {"file": "glossary"}, {"file": "references"}]
+    return {"format": "jb-book", "root": "index", "chapters": chapters}
+
+
 def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None:
     """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error."""
     source = stage / "source"
@@ -139,6 +179,8 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
     config["html"]["extra_footer"] = f"This is the {edition} edition."
     toc = contents(yaml.safe_load((source / "_toc.yml").read_bytes()), pages)
+    if not any(page.name == "index" for page in pages):
+        toc = own_contents(source, pages[0].part)
     if incomplete(pages):  # the other pages may link to what is left out
         config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
     home, buttons = repository(config), {}
@@ -150,7 +192,9 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
             notebook.cells.insert(1, how_to_run(page, *home))
             buttons[(folder / page.name).relative_to(source).as_posix()] = launchers(page, *home)
         nbformat.write(notebook, folder / f"{page.name}.ipynb")
-    for script in labs.scripts():  # without buttons, since the repository holds their solutions
+    for script in (
+        labs.scripts() if "parts" in toc else ()
+    ):  # without buttons, since the repository holds their solutions
         (source / "labs").mkdir(exist_ok=True)
         nbformat.write(labs.student_copy(script), source / "labs" / f"{script.stem}.ipynb")
     config["repository"]["url"] = f"https://github.com/{home[0]}" if home else ""

@@ -1,15 +1,21 @@
 """The paper's three models behind one interface, for the pages that compare them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from fruitbook.reader import labelled
+from fruitlib.data import Dataset, sound_class
 from fruitlib.data.splits import Split, grouped_folds
+from fruitlib.errors import InputError
 from fruitlib.model import Predictor
+from fruitlib.pear.crops import Crops, gather, read_crops
 from fruitlib.pear.network import train_head
 from fruitlib.pear.searches import SEARCHES
 from fruitlib.pear.stack import enlarged, flat
 from fruitlib.pretrained.backend import apply, keras
+from fruitlib.simulate.pear import STAGES, trays
 
 
 def inputs(images: np.ndarray, backbone: keras.Model) -> dict[str, np.ndarray]:
@@ -41,3 +47,24 @@ def cross_validate(
             trained = train(model, X[learn], y[learn], groups[learn], seed)
             decided[model][test] = trained(X[test]).argmax(axis=1)
     return decided
+
+
+def pilot_and_lot(data: Dataset, seed: int) -> tuple[Crops, Crops, list[str]]:
+    """Fruit to choose the components on, other fruit to train and test on, and the classes.
+
+    The reader's own scans give up every fourth group for the first. A sound class comes first.
+    """
+    if not labelled(data):
+        raise InputError(
+            f"{data.name}: this chapter takes two classes or more, of four groups each."
+        )
+    lot = read_crops(data)
+    if data.origin == "simulated":
+        return gather(*trays(18, seed + 1000)), lot, list(STAGES)
+    rest, kept = grouped_folds(lot.table.label, lot.table.group, 4, seed)[0]
+    pilot, lot = (
+        replace(lot, fruit=lot.take(rows), table=lot.table.iloc[rows].reset_index(drop=True))
+        for rows in (kept, rest)
+    )
+    classes = sorted(set(data.table.label))
+    return pilot, lot, sorted(classes, key=lambda name: name != sound_class(classes))

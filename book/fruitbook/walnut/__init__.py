@@ -1,0 +1,1 @@
+"""What only the walnut chapters use."""
