@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ def open_data(data: str, budget: str = "quick", seed: int = 0, **kind: bool) -> 
         pd.DataFrame({"path": [file.resolve()]}).to_csv(
             index := Path(folder, "index.csv"), index=False
         )
-        return replace(load(index, **kind), name=file.name)
+        return replace(load(index, budget, seed, **kind), name=file.name)
 
 
 def labelled(data: Dataset, least: int = 4) -> bool:
@@ -47,7 +48,7 @@ def example(data: Dataset, side: int = 640) -> np.ndarray:
 
 def needs(names: str, cell: str) -> None:
     """The cell magic ``%%needs outlines`` runs its cell only if the variable `outlines` is true."""
-    shell = get_ipython()
+    shell: Any = get_ipython()
     if absent := [name for name in names.split() if not shell.user_ns[name]]:
         say(
             f"Passed over, for lack of {' and '.join(absent).replace('_', ' ')}.", style=PASSED_OVER
