@@ -38,7 +38,7 @@ def banner(*sets: Dataset) -> None:
     """Name the data behind a page."""
     for data in sets:
         count, groups = len(data.table), data.table.group.nunique()
-        size = f"{count:,} scans" if data.cubes else f"{count:,} photos"
+        size = f"{count:,} {'scan' if data.cubes else 'photo'}{'s' * (count != 1)}"
         if data.grouped:
             several = data.cubes or (data.table.boxes != "").any()  # fruit in a file
             size += f" in {groups} groups" if several else f" of {groups} fruit"

@@ -32,7 +32,7 @@ from fruitlib import report
 from fruitlib.data import PUBLIC
 
 report.start_page()
-the_books_data = not data
+recorded_trials = not data
 if data:
     report.banner(open_data(data, boxes=True))
 trials_banner(
@@ -73,7 +73,7 @@ report.source(trials.training_set)
 # The paper gives no α for its loss, so the validation photos choose it, over two seeds.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if alphas := on_record(ARMS, *(f"α = {alpha}" for alpha in trials.ALPHAS)):
     scores = {name: mean_of(detected(name).map50("val/plain"), score=True) for name in alphas}
     report.table({name: {"validation mAP50": score} for name, score in scores.items()}, ".3f")
@@ -87,7 +87,7 @@ if alphas := on_record(ARMS, *(f"α = {alpha}" for alpha in trials.ALPHAS)):
 
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 def tested(name: str) -> np.ndarray:
     return detected(name).map50(detected(name).tested())
 
@@ -118,7 +118,7 @@ if len(variants) > 1:
 # attention.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 _, ax = plt.subplots()
 gains = {}
 for name, marker in zip(on_record(ARMS, "YOLOv5s", *GHOSTS.values()), "os^", strict=False):
@@ -140,7 +140,7 @@ report.show(
 # full width. With one seed, that is a look and no test.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if wide := on_record(ARMS, "YOLOv5s, full width", "YOLO-BLBE, full width"):
     report.table({name: {"test mAP50, one seed": mean_of(tested(name))} for name in wide}, ".3f")
 
@@ -152,7 +152,7 @@ if wide := on_record(ARMS, "YOLOv5s, full width", "YOLO-BLBE, full width"):
 # “YOLO-BLBE” has the one in CIELab.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 learnt = on_record(ARMS, "no synthetic images", *ENHANCEMENTS.values())
 if len(learnt) > 1:
     compare(learnt, "YOLO-BLBE without synthetic images, and with them.")
@@ -164,7 +164,7 @@ if len(learnt) > 1:
 # such images, but no orchard supplies them.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 SHOWN = {
     "natural photos": "test/plain",
     "whole photos enhanced": "test/plain, enhanced",
@@ -190,7 +190,7 @@ if learnt:
 # found, and the mean score of those.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 rows = {}
 for name in learnt:
     model = detected(name)
@@ -212,7 +212,7 @@ report.table(rows)
 # halving is harsh at 192 pixels, where it leaves many berries under 8 pixels wide.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if hardened := on_record(ARMS, *GHOSTS.values()):
     rows = CONDITIONS | {"occluded": "overlapped, in recall"}
     changes = {n: {rows[k]: mean_of(v) for k, v in detected(n).changes().items()} for n in hardened}
@@ -232,7 +232,7 @@ if hardened := on_record(ARMS, *GHOSTS.values()):
 # berries in these photos have no box, and finding one counts as an error.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 for name in on_record(ARMS, "YOLO-BLBE"):
     scores = detected(name).by_class()
     report.table({row: {name: mean_of(draws, score=True)} for row, draws in scores.items()})
@@ -245,7 +245,7 @@ for name in on_record(ARMS, "YOLO-BLBE"):
 # control gets equally many, made from as many validation photos.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if len(copied := on_record(ARMS, "copies of other photos", "copies of test photos")) == 2:
     compare(copied, "Training with and without the leak, on equally many images.")
 

@@ -34,7 +34,7 @@ from fruitlib.pretrained.backend import keras
 
 report.start_page()
 split = replica.cherries(budget, seed, data)
-CLASSES, the_books_data = split.classes, not data
+CLASSES, recorded_trials = split.classes, not data
 report.banner(split.data)
 
 # %% [markdown]
@@ -127,7 +127,7 @@ report.source(features.measure, features.tuned_svm)
 # from the book, and this section scores their recorded decisions.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 trials_banner("cherry", "simulated cherries, and real plums as a public stand-in.", "public")
 
 
@@ -168,7 +168,7 @@ draw(
 # The controls behind the paper's claims are repeated on the plums' five folds.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 draw("plum", CLAIMED, "The controls on real plums.")
 
 # %% tags=["remove-cell"]

@@ -44,7 +44,7 @@ report.start_page()
 split = replica.cherries(budget, seed, data)
 report.banner(split.data)
 network, _ = replica.trained(split, budget, seed)
-CLASSES, the_books_data = split.classes, not data
+CLASSES, recorded_trials = split.classes, not data
 a_sound_class = sound_class(CLASSES)
 SOUND = CLASSES.index(a_sound_class) if a_sound_class else None
 
@@ -244,7 +244,7 @@ report.show(
 # - **split by fruit**: it never met the fruit.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 trials_banner("cherry", "simulated cherries, and real plums as a public stand-in.", "public")
 ready = on_record(ARMS, *(f"{n}, on {d}" for d in FOLDS for n in ("base run", "split by photo")))
 added = {
@@ -268,7 +268,7 @@ if added:
 # These are the recorded trials' scores on 120 new simulated images of each class.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if on_record(ARMS, "base run, on simulated-cherry"):
     claims = read_claims("cherry")
     figures = [(claims[name]["figures"][key], ours) for (name, key), ours in papers_test().items()]

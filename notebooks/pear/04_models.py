@@ -46,7 +46,7 @@ report.start_page()
 read_weights("resnet50")  # without them, stop now
 pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
-the_books_data = not data
+recorded_trials = not data
 size, epochs = {"quick": (96, 2), "full": (128, 4)}[budget]
 low, high = binomtest(45, 48).proportion_ci(method="wilson")
 quote(size=size, epochs=epochs, full=trials.EPOCHS, papers=f"{low:.0%} to {high:.0%}")
@@ -169,7 +169,7 @@ report.record(accuracy=accuracy)
 # on those, and also on the three components that suit our training pears best.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 trials_banner("pear", "simulated pears.", "simulated")
 ways = [*READINGS, "random 9:1"]
 ready = on_record(ARMS, *(f"{model}, {way}" for way in ways for model in MODELS))
@@ -203,7 +203,7 @@ if runs:
 # The paper does not say how long it trains. Are the trials' {glue:text}`full` passes enough?
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 if by_tray:
     _, ax = plt.subplots(figsize=(8, 2.4))
     for (reading, models), marker in zip(by_tray.items(), "os", strict=False):
@@ -223,7 +223,7 @@ if by_tray:
 # ## P4: which mistakes
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 for reading, models in list(by_tray.items())[:1]:
     _, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 2.6))
     for ax, (name, run) in zip(axes, models.items(), strict=True):
@@ -241,7 +241,7 @@ for reading, models in list(by_tray.items())[:1]:
     )
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 report.table({
     (reading, name): {
         "sound pears recognised": mean_of(run.recall("sound"), score=True),
@@ -257,7 +257,7 @@ report.table({
 # A model *overfits* when it does much better on its training images than on new ones.
 
 # %% tags=["hide-input"]
-# %%needs the_books_data
+# %%needs recorded_trials
 report.table({
     (reading, name): {
         "training": mean_of(run.balanced_accuracy(tested=False), score=True),

@@ -28,6 +28,10 @@ from fruitlib.outputs import Output
 from fruitlib.report.html import STYLE
 from fruitlib.studies import STUDIES
 
+DEMONSTRATION = (
+    "**This run is a demonstration**, on few specimens and with little training. Take the scores, "
+    "and which method leads, from [the recorded ones](verdicts.ipynb)."
+)
 GLUED = re.compile(r"\{glue:text\}`(\w+)`")
 
 
@@ -63,6 +67,8 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {data_name(page.values['data'])}\n{rest}"
     full = page.values.get("real") or page.values.get("budget") == "full"
+    if page.name == "experiment" and not full and "data" not in page.values:
+        notebook.cells[0].source += f"\n\n{DEMONSTRATION}"
     unused = None if full else "real-only"
     notebook.cells = [
         cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
