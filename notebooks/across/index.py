@@ -24,8 +24,7 @@ from operator import getitem
 import numpy as np
 from matplotlib import colormaps
 
-from fruitbook import all_evidence, estimate, joint_banner, mean_of, quote
-from fruitbook.blueberry.evidence import detected
+from fruitbook import all_evidence, estimate, joint_banner, quote
 from fruitbook.overview import overview
 from fruitlib import report
 from fruitlib.blueberry import synthetic
@@ -159,24 +158,20 @@ report.show(
     "To do so, one must already know where they are.",
 )
 bushes = studies["blueberry"].pages["experiment_blueberry"]
-mixed = detected("YOLO-BLBE")
 quote(
     bushes=bushes["test"]["items"],
     berry_paper=estimate(bushes["map50"]["paper"]),
     berry_better=estimate(bushes["map50"]["better"]),
     berry_gain=f"{estimate(bushes['map50']['gain']):+.2f}",
-    natural=mean_of(mixed.map50("test/plain"), score=True),
-    marked=mean_of(mixed.map50("test/synthetic"), score=True),
 )
 
 # %% [markdown]
 # On {glue:text}`bushes` real test photos, a narrow build of
 # [the paper's detector](blueberry/01_paper.ipynb) has an {term}`mAP50` of
 # {glue:text}`berry_paper`. [Our better way](blueberry/experiment.ipynb) has
-# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. With
-# [its whole pipeline and budget](blueberry/07_ablation.ipynb), the paper's detector scores
-# {glue:text}`natural` on natural photos, and {glue:text}`marked` if the test images are synthetic
-# too.
+# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. Each had one
+# seed. [The trials](blueberry/07_ablation.ipynb) give the paper's detector its whole pipeline and
+# budget, and show what testing on synthetic images adds.
 #
 # ## Pears: a lamp can pass for a bruise
 

@@ -149,16 +149,16 @@ quote(largest=largest, adds=f"{added[largest]:+.2f}", days=f"{days:+.2f}")
 
 # %% tags=["hide-input"]
 tests = {"tested on natural photos": "test/plain", "tested on synthetic images": "test/synthetic"}
-learnt = on_record(DETECTORS, "YOLO-BLBE", "no synthetic images")
-marked = {n: {row: detected(n).map50(images) for row, images in tests.items()} for n in learnt}
-series = {n: {row: mean_of(draws, True) for row, draws in marked[n].items()} for n in learnt}
-report.dots(series, "mAP50 (1 is perfect)").set_xlim(0, 1)
-natural, synthetic = marked["YOLO-BLBE"].values()
-report.show(
-    "The paper's detector, tested on real photos and on synthetic images made from them.",
-    "The upper row is what an orchard supplies. For the detector that learnt from synthetic "
-    f"images, testing on such images adds {mean_of(synthetic - natural):+.2f}.",
-)
+if "YOLO-BLBE" in (learnt := on_record(DETECTORS, "YOLO-BLBE", "no synthetic images")):
+    marked = {n: {row: detected(n).map50(images) for row, images in tests.items()} for n in learnt}
+    series = {n: {row: mean_of(draws, True) for row, draws in marked[n].items()} for n in learnt}
+    report.dots(series, "mAP50 (1 is perfect)").set_xlim(0, 1)
+    natural, synthetic = marked["YOLO-BLBE"].values()
+    report.show(
+        "The paper's detector, tested on real photos and on synthetic images made from them.",
+        "The upper row is what an orchard supplies. For the detector that learnt from synthetic "
+        f"images, testing on such images adds {mean_of(synthetic - natural):+.2f}.",
+    )
 
 # %% [markdown]
 # No photo stands on both sides here, so a split by fruit does not help. Ask of every step before

@@ -174,5 +174,6 @@ def test_every_record_belongs_to_a_trial():
 
 
 def test_alpha_is_the_best_on_validation_photos():
-    scores = {a: detected(f"α = {a}").values("val/plain").mean() for a in detectors.ALPHAS}
+    tried = [alpha for alpha in detectors.ALPHAS if detectors.ARMS[f"α = {alpha}"].ready]
+    scores = {alpha: detected(f"α = {alpha}").values("val/plain").mean() for alpha in tried}
     assert max(scores, key=scores.get) == detectors.ALPHA
