@@ -23,9 +23,8 @@ def open_data(data: str, budget: str = "quick", seed: int = 0, **kind: bool) -> 
     if not file.is_file() or file.suffix.lower() in TABLES:
         return load(data, budget, seed, **kind)
     with TemporaryDirectory() as folder:
-        pd.DataFrame({"path": [file.resolve()]}).to_csv(
-            index := Path(folder, "index.csv"), index=False
-        )
+        index = Path(folder, "index.csv")
+        pd.DataFrame({"path": [file.resolve()]}).to_csv(index, index=False)
         return replace(load(index, budget, seed, **kind), name=file.name)
 
 

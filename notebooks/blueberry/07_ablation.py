@@ -72,12 +72,30 @@ report.source(trials.training_set)
 #
 # The paper gives no α for its loss, so the validation photos choose it, over two seeds.
 
+
 # %% tags=["hide-input"]
 # %%needs recorded_trials
+def plot_curves(names: list[str], subject: str) -> None:
+    _, ax = plt.subplots()
+    gains = []
+    for name, marker in zip(names, "os^", strict=False):
+        curves, passes = detected(name).curve(), detected(name).steps * 16 / trials.IMAGES
+        ax.fill_between(passes, curves.min(axis=0), curves.max(axis=0), alpha=0.2, linewidth=0)
+        ax.plot(passes, curves.mean(axis=0), marker=marker, markersize=4, label=name)
+        gains.append(f"{name} by {np.mean(curves[:, -1] - curves[:, -3]):+.3f}".replace(" -", " −"))
+    ax.set(xlabel="passes over the training images", ylabel="validation mAP50", xlim=(0, 155))
+    ax.legend(loc="lower right")
+    report.show(
+        f"{subject} during training: the mean over the seeds, and their range.",
+        f"In the last 30 passes, the scores move: {'; '.join(gains)}. They are lower than the "
+        "test scores, as the validation photos hold more tiny berries.",
+    )
+
+
 if alphas := on_record(ARMS, *(f"α = {alpha}" for alpha in trials.ALPHAS)):
-    scores = {name: mean_of(detected(name).map50("val/plain"), score=True) for name in alphas}
-    report.table({name: {"validation mAP50": score} for name, score in scores.items()}, ".3f")
-    report.say(f"The other trials take α = {trials.ALPHA}.")
+    plot_curves(alphas, "YOLO-BLBE with each α")
+    ends = ", ".join(f"{detected(name).values('val/plain').mean():.3f}" for name in alphas)
+    report.say(f"They end at {ends}. The other trials take α = {trials.ALPHA}.")
 
 # %% [markdown]
 # ## The four changes
@@ -119,21 +137,8 @@ if len(variants) > 1:
 
 # %% tags=["hide-input"]
 # %%needs recorded_trials
-_, ax = plt.subplots()
-gains = {}
-for name, marker in zip(on_record(ARMS, "YOLOv5s", *GHOSTS.values()), "os^", strict=False):
-    curves, passes = detected(name).curve(), detected(name).steps * 16 / trials.IMAGES
-    ax.fill_between(passes, curves.min(axis=0), curves.max(axis=0), alpha=0.2, linewidth=0)
-    ax.plot(passes, curves.mean(axis=0), marker=marker, markersize=4, label=name)
-    gains[name] = np.mean(curves[:, -1] - curves[:, -3])
-ax.set(xlabel="passes over the training images", ylabel="validation mAP50", xlim=(0, 155))
-if gains:
-    ax.legend(loc="lower right")
-report.show(
-    "Validation scores during training: the mean over the seeds, and their range.",
-    "".join(f"In the last 30 passes, {name} moves by {gain:+.3f}. " for name, gain in gains.items())
-    + "These scores are lower than the test scores; the validation photos hold more tiny berries.",
-)
+if main := on_record(ARMS, "YOLOv5s", *GHOSTS.values()):
+    plot_curves(main, "YOLOv5s and YOLO-BLBE")
 
 # %% [markdown]
 # Does the order depend on our narrow networks? YOLOv5s and YOLO-BLBE were each trained once at the

@@ -146,9 +146,9 @@ SINGLE_CHANGES: dict[str, dict] = {
 }
 ARMS = {
     **{f"α = {alpha}": arm(2, alpha=alpha) for alpha in ALPHAS},
-    "YOLOv5s": arm(5, changes=()),
-    "YOLO-BLBE": arm(5, alpha=ALPHA),
-    "no synthetic images": arm(5, space="", alpha=ALPHA),
+    "YOLOv5s": arm(changes=()),
+    "YOLO-BLBE": arm(alpha=ALPHA),
+    "no synthetic images": arm(space="", alpha=ALPHA),
     "3×3 Ghost modules": arm(alpha=ALPHA, ghost_kernel=3),
     "I-MSRCR in RGB": arm(space="RGB", alpha=ALPHA),
     "YOLOv5s, full width": arm(1, changes=(), width=1),

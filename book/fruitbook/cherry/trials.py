@@ -88,13 +88,17 @@ def arms_on(data: str) -> dict[str, Arm]:
         "hand-made features": Arm(FeatureTrial(data, {"features_at": 128}), 1, FOLDS[data]),
         "no dropout": network(dropout=0.0),
         "128×128 input": network(size=128),
-        "split by photo": network({"by_photo": True}),
     }
     if data != "plum":
         arms["2,300 steps"] = network(steps=2300)
         arms["no augmentation"] = network(augment_size=0)
         arms["10% wrong labels"] = network({"wrong": 0.1})
-    return arms
+    return arms | {"split by photo": network({"by_photo": True})}
 
 
-ARMS = {f"{name}, on {data}": arm for data in FOLDS for name, arm in arms_on(data).items()}
+ARMS = {
+    f"{name}, on {data}": arms_on(data)[name]
+    for name in arms_on("simulated-cherry")
+    for data in FOLDS
+    if name in arms_on(data)
+}
