@@ -70,7 +70,8 @@ report.source(trials.training_set)
 # Two things stay smaller than the paper's: the detectors have a quarter of the width, and see
 # photos of 192 pixels. All share one optimiser and learning rate, which we did not tune for each.
 #
-# The paper gives no α for its loss, so the validation photos choose it, over two seeds.
+# The paper gives no α for its loss, so the validation photos choose it, over two seeds. With
+# α = 1 the loss is plain EIoU.
 
 
 # %% tags=["hide-input"]

@@ -19,7 +19,7 @@ from fruitlib.data.boxes import CORNERS
 from fruitlib.files import digest
 
 SIDE = 240  # at which the photos are held
-ALPHAS, ALPHA = (1, 2, 3), 3  # a test holds ALPHA to the one that is best on validation photos
+ALPHAS, ALPHA = (1, 2, 3), 1  # a test holds ALPHA to the one that is best on validation photos
 FOUND = ["photo", "kind", "hit", "reported"]  # each fits a byte, as a split has under 256 photos
 IMAGES, STEPS = 694, 6500  # of a `training_set`, and 150 passes over them, 16 at a time
 
