@@ -117,6 +117,6 @@ def test_unknown_latex_stops_the_build(build):
 
 @pytest.mark.parametrize(("budget", "rest"), [("quick", []), ("full", ["photos"])])
 def test_a_download_has_its_pages_values_but_no_path_into_the_build(tmp_path, budget, rest):
-    values = {"data": "plum", "budget": budget, "results": "results/walnut.json"}
+    values = {"data": str(tmp_path / "plum"), "budget": budget, "results": "results/walnut.json"}
     notebook = render.publishable(executed(), Page(tmp_path, "page", values))
     assert [cell.source for cell in notebook.cells[1:]] == ['data = "plum"\nresults = ""', *rest]

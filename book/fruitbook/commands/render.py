@@ -1,5 +1,6 @@
 """From prose and executed notebooks to HTML, with Jupyter Book."""
 
+import json
 import os
 import re
 import shutil
@@ -36,9 +37,14 @@ GLUED = re.compile(r"\{glue:text\}`(\w+)`")
 
 
 def shown_values(page: Page) -> dict[str, str]:
-    """A page's parameters as code. `results` is a path in the build, which no reader has."""
-    values = page.values.items()
-    return {name: repr(value).replace("'", '"') for name, value in values if name != "results"}
+    """A page's parameters as code, without the paths of this machine."""
+    values = {name: value for name, value in page.values.items() if name != "results"}
+    if "data" in values:
+        values["data"] = Path(values["data"]).name
+    return {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+        for name, value in values.items()
+    }
 
 
 def ran(notebook: NotebookNode) -> Iterator[NotebookNode]:
