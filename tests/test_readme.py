@@ -1,11 +1,12 @@
 import csv
 import re
 import shlex
+from functools import partial, reduce
+from operator import getitem
 
 import numpy as np
-import pytest
 
-from fruitbook import estimate, recorded
+from fruitbook import all_evidence, estimate, recorded
 from fruitlib.commands.cli import main
 from fruitlib.files import SOURCES, read_json
 from fruitlib.simulate.cherry import best_view, grow
@@ -13,19 +14,58 @@ from fruitlib.simulate.cherry import best_view, grow
 README = (SOURCES / "README.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("method", ["paper", "better"])
-@pytest.mark.parametrize(
-    ("study", "data", "measure"),
-    [
-        ("walnut", "hazelnut", "balanced_accuracy"),
-        ("walnut", "chestnut", "dice"),
-        ("cherry", "plum", "balanced_accuracy"),
-        ("blueberry", "blueberry", "map50"),
-    ],
-)
-def test_a_headline_is_the_recorded_score(study, data, measure, method):
-    score = estimate(recorded(study)["pages"][f"experiment_{data}"][measure][method])
-    assert f"{score:.2f}" in " ".join(README.split())
+FINDINGS = " ".join(README.partition("## Findings")[2].partition("## Limits")[0].split())
+GRADE = "balanced_accuracy"
+HEADLINES = [
+    *(("walnut", "experiment_hazelnut", GRADE, name) for name in ("baseline", "paper", "better")),
+    *(("walnut", "experiment_chestnut", "dice", n) for n in ("the whole nut", "paper", "better")),
+    *(("cherry", "experiment_plum", GRADE, name) for name in ("baseline", "paper", "better")),
+    *(
+        ("blueberry", "experiment_blueberry", "map50", n)
+        for n in ("colour alone", "paper", "better")
+    ),
+    *(("pear", "experiment", GRADE, name) for name in ("baseline", "resnet", "better")),
+    ("pear", "05_leaks", "drift_alone", "ResNet50, frozen"),
+    *(("pear", "06_better_way", "drift_alone", d) for d in ("the same everywhere", "on a strip")),
+]
+
+
+def result(study, *keys):
+    found = reduce(getitem, keys, recorded(study)["pages"])
+    return estimate(found) if isinstance(found, dict) else found
+
+
+def test_the_findings_quote_the_record_in_order_and_no_other_score():
+    wanted = [result(*keys) for keys in HEADLINES]
+    wanted[:15:3] = [getattr(baseline, "value", baseline) for baseline in wanted[:15:3]]
+    quoted = re.findall(r"\d\.\d\d(?: \(\d\.\d\d to \d\.\d\d\))?", FINDINGS)
+    assert quoted == [f"{score:.2f}" for score in wanted]
+
+
+def test_the_findings_in_words_are_the_records():
+    def above(score, other):
+        return score.low > getattr(other, "high", other)
+
+    dice = partial(result, "walnut", "experiment_chestnut", "dice")
+    drift = partial(result, "pear", "06_better_way", "drift_alone")
+    sentences = {
+        "cannot see a pale crack": above(dice("the whole nut"), dice("paper")),
+        "lets it date bruises that do not exist": above(
+            result("pear", "05_leaks", "drift_alone", "ResNet50, frozen"), 1 / 3
+        ),
+        "cancels an even drift": not above(drift("the same everywhere"), 1 / 3),
+        "but not an uneven one": above(drift("on a strip"), 1 / 3),
+    }
+    assert [words for words, true in sentences.items() if not true or words not in FINDINGS] == []
+
+
+def test_the_table_of_verdicts_is_the_scoreboards():
+    claims = {}
+    for evidence in all_evidence().values():
+        for name, verdict in evidence.verdicts.items():
+            claims.setdefault(verdict.overall, []).append(name)
+    rows = re.findall(r"(?m)^\| ([\w ]+) \| ((?:[A-Z]\d,? )+)\|$", README)
+    assert {verdict: names.strip().split(", ") for verdict, names in rows} == claims
 
 
 def test_every_make_target_exists():
