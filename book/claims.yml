@@ -44,7 +44,7 @@ walnut:
       found: Chance that more is marked on a cracked nut than on a sound one, minus 0.5
     elsewhere:
       found: 03_thresholds#the-same-nut-with-more-pixels
-      settings: 03_thresholds#the-papers-orthogonal-experiment
+      settings: 03_thresholds#the-paper-s-orthogonal-experiment
     figures:
       settings: {what: "α, β, γ, b and μ from an orthogonal experiment", paper: "5, 3, 80, 3, 10"}
   W4:
@@ -62,7 +62,9 @@ walnut:
     says: The RBF SVM and the Rprop network lead the fifteen classifiers, and the SVM is steadier.
     at: 05_classifiers#the-race
     judged_on: [simulated-walnut]
-    limits: The recall of defects alone rewards false alarms, so the claim is also judged with them counted.
+    limits: >-
+      The recall of defects alone rewards false alarms. Having seen how those differ, we added a
+      reading that counts them.
     elsewhere:
       steadier: 05_classifiers#steadiness-and-speed
     checks:
@@ -94,7 +96,7 @@ walnut:
 cherry:
   C1:
     says: 714 of 720 test images are graded correctly.
-    at: 04_evaluation#at-the-papers-full-length
+    at: 04_evaluation#at-the-paper-s-full-length
     figures:
       right: {what: Test images graded correctly, paper: 714 of 720}
       crack: {what: Recall of cracks, paper: 97.5%}
@@ -102,7 +104,7 @@ cherry:
       rest: {what: Mean recall of the other four classes, paper: 100%}
   C2:
     says: Sound and defective fruit are told apart almost without error, and with confidence.
-    at: 04_evaluation#at-the-papers-full-length
+    at: 04_evaluation#at-the-paper-s-full-length
     figures:
       sound: {what: Sound images called sound, paper: 100%}
       defective: {what: Defective images called defective, paper: 99%}

@@ -50,7 +50,7 @@ def test_the_findings_in_words_are_the_records():
     drift = partial(result, "pear", "06_better_way", "drift_alone")
     sentences = {
         "cannot see a pale crack": above(dice("the whole nut"), dice("paper")),
-        "lets it date bruises that do not exist": above(
+        "lets its network date bruises that do not exist": above(
             result("pear", "05_leaks", "drift_alone", "ResNet50, frozen"), 1 / 3
         ),
         "cancels an even drift": not above(drift("the same everywhere"), 1 / 3),

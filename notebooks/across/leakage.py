@@ -128,7 +128,8 @@ days = added["simulated pears: days cross, SVM"]
 quote(largest=largest, adds=f"{added[largest]:+.2f}", days=f"{days:+.2f}")
 
 # %% [markdown]
-# **A leak can raise a score.** The largest here is "{glue:text}`largest`", at {glue:text}`adds`.
+# **A leak can raise a score**, as it did for the labels that meant nothing. The largest gain in the
+# studies is for "{glue:text}`largest`": {glue:text}`adds`.
 #
 # **It can be small, or nothing.** A leak helps only a model that can recognise what it has met, and
 # most of ours are small. An interval that holds zero does not show that a leak is harmless: its

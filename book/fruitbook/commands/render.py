@@ -83,7 +83,8 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
         notebook.cells = list(ran(notebook))
     # Show the values of this run once, in the cell of defaults.
     tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
-    notebook.cells.remove(tagged["injected-parameters"])
+    if page.values:
+        notebook.cells.remove(tagged["injected-parameters"])
     for name, text in shown_values(page).items():
         cell = tagged["parameters"]
         line = f"{name} = {text}".replace("\\", "\\\\")
