@@ -25,7 +25,6 @@ import numpy as np
 from matplotlib import colormaps
 
 from fruitbook import all_evidence, estimate, joint_banner, quote
-from fruitbook.overview import overview
 from fruitlib import report
 from fruitlib.blueberry import synthetic
 from fruitlib.blueberry.augment import Boxed
@@ -59,7 +58,22 @@ findings = {
     "but a drifting lamp can pass for a bruise.",
 }
 captions = [f"{study.capitalize()}. {finding}" for study, finding in findings.items()]
-report.gallery(list(overview().values()), captions)
+
+nut = walnut.best_view(walnut.grow(np.random.default_rng(3), ["T-crack"], "rough"))
+bush = blueberry.photograph("near", np.random.default_rng(2), 320)
+pilot, bruised = gather(*pear.trays(12, 1000)), gather(*pear.trays(6)).fruit[6:8]
+labels = pilot.table.label.to_numpy()
+bruise_map = BruiseMap.fit(pilot.fruit, labels == "sound")
+heat = colormaps["magma"](bruise_map.inspect(bruised[0])[0] / 10, bytes=True)[..., :3]
+heat = resize(heat, 220, 290)
+heat[resize(bruised[0].mask.astype(np.float32), 220, 290) < 0.6] = 50
+overview = [  # the README's picture is these four, side by side
+    shell.crop(mark(nut.image, segment(nut.image).defects), nut.nut).image,
+    cherry.best_view(cherry.grow(np.random.default_rng(0), "twin"), side=320).image,
+    label_boxes(bush.image, bush.boxes, bush.boxes[:, 4]),
+    np.pad(heat, [(15, 15), (50, 50), (0, 0)], constant_values=50),
+]
+report.gallery(overview, captions)
 
 # %% [markdown]
 # A perfect score is 1. Below is more on each study, with 95% intervals in brackets, and then
@@ -176,11 +190,8 @@ quote(
 # ## Pears: a lamp can pass for a bruise
 
 # %% tags=["remove-input"]
-pilot = gather(*pear.trays(12, 1000))
-labels = pilot.table.label.to_numpy()
-stack, bruise_map = Stack.fit(pilot.fruit, labels), BruiseMap.fit(pilot.fruit, labels == "sound")
-shown = []
-for one in gather(*pear.trays(6)).fruit[6:8]:  # the first six are the same pears, still sound
+stack, shown = Stack.fit(pilot.fruit, labels), []
+for one in bruised:
     colour = (1.4 * one.spectra[..., [20, 14, 6]]).clip(0, 1)
     heat = colormaps["magma"](bruise_map.inspect(one)[0] / 10)[..., :3]
     edge = resize(one.mask.astype(np.float32), 180, 240)[..., None] > 0.6

@@ -107,5 +107,5 @@ def build_own(edition: str, study: str, data: str, out: Path) -> Path:
         pages = [Page.of(script, values, [stage / "data.json"]) for script in scripts]
         print("Running the notebooks that have changed", flush=True)
         execute_all(pages, stage)
-        render(pages, edition, stage, out / "html")
+        render(pages, edition, stage, out / "html", own=True)
     return out / "html"

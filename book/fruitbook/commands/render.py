@@ -73,8 +73,6 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f"{title}: {data_name(page.values['data'])}\n{rest}"
     full = page.values.get("real") or page.values.get("budget") == "full"
-    if page.name == "experiment" and not full and "data" not in page.values:
-        notebook.cells[0].source += f"\n\n{DEMONSTRATION}"
     unused = None if full else "real-only"
     notebook.cells = [
         cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
@@ -180,8 +178,11 @@ def own_contents(source: Path, study: str) -> dict:
     return {"format": "jb-book", "root": "index", "chapters": chapters}
 
 
-def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None:
-    """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error."""
+def render(pages: Sequence[Page], edition: str, stage: Path, html: Path, own: bool = False) -> None:
+    """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error.
+
+    A part on the reader's `own` data stands alone.
+    """
     source = stage / "source"
     remove(source)
     shutil.copytree(
@@ -192,7 +193,7 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
     config["html"]["extra_footer"] = f"This is the {edition} edition."
     toc = contents(yaml.safe_load((source / "_toc.yml").read_bytes()), pages)
-    if not any(page.name == "index" for page in pages):
+    if own:
         toc = own_contents(source, pages[0].part)
     if incomplete(pages):  # the other pages may link to what is left out
         config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
@@ -200,13 +201,16 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path) -> None
     for page in pages:
         (source / page.part).mkdir(exist_ok=True)
         notebook = publishable(nbformat.read(page.executed(stage), 4), page)
+        judged = any((other.part, other.name) == (page.part, "verdicts") for other in pages)
+        if page.name == "experiment" and edition == "quick" and judged:
+            notebook.cells[0].source += f"\n\n{DEMONSTRATION}"
         folder = source if page.name == "index" else source / page.part  # the book's first page
         if home:
             notebook.cells.insert(1, how_to_run(page, *home))
             buttons[(folder / page.name).relative_to(source).as_posix()] = launchers(page, *home)
         nbformat.write(notebook, folder / f"{page.name}.ipynb")
     for script in (
-        labs.scripts() if "parts" in toc else ()
+        () if own else labs.scripts()
     ):  # without buttons, since the repository holds their solutions
         (source / "labs").mkdir(exist_ok=True)
         nbformat.write(labs.student_copy(script), source / "labs" / f"{script.stem}.ipynb")
