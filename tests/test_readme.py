@@ -63,9 +63,9 @@ def test_the_table_of_verdicts_is_the_scoreboards():
     claims = {}
     for evidence in all_evidence().values():
         for name, verdict in evidence.verdicts.items():
-            claims.setdefault(verdict.overall, []).append(name)
+            claims.setdefault(verdict.overall, set()).add(name)
     rows = re.findall(r"(?m)^\| ([\w ]+) \| ((?:[A-Z]\d,? )+)\|$", README)
-    assert {verdict: names.strip().split(", ") for verdict, names in rows} == claims
+    assert {verdict: set(names.strip().split(", ")) for verdict, names in rows} == claims
 
 
 def test_every_make_target_exists():

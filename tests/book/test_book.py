@@ -54,7 +54,7 @@ def step(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     shutil.copy(SOURCES / "_config.yml", tmp_path)
-    for other in set(book.STUDIES) - {"walnut"}:
+    for other in list(book.STUDIES)[:0:-1]:  # from the last, so that undoing keeps their order
         monkeypatch.delitem(book.STUDIES, other)
     monkeypatch.setattr(render, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setattr(render, "SOURCES", tmp_path)
