@@ -9,7 +9,7 @@
 #   limits      what every verdict on the claim must be read with
 #   figures     numbers from the authors' own data or machine; ours stand beside them
 #   at          the page and section that measure the claim; `elsewhere` has those of any check or
-#               figure that is measured in another. Both editions must have the section.
+#               figure that is measured in another. Both editions have the section, and end it with a card.
 walnut:
   W1:
     says: Of four sharpening kernels, centre −8 is the best trade of edge against noise, and it fades black spots.
@@ -209,7 +209,7 @@ blueberry:
       far: {what: Score of the far berries that it finds, paper: 0.89 to 0.93 in one photo}
   B6:
     says: It takes 0.009 s an image.
-    at: verdicts#every-figure-of-the-paper
+    at: experiment#finding-fruit-in-new-photos
     limits: *narrow
     figures:
       speed: {what: "One image, YOLO-BLBE", paper: 9 ms}

@@ -1,5 +1,7 @@
 """Verdicts as a reader sees them: a card for each claim, and a table of the paper's figures."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
 from html import escape
 
@@ -45,10 +47,15 @@ def row(what: str, lines: Iterable[str]) -> str:
     )
 
 
+def place(claim: dict, item: str) -> str:
+    """The PAGE#SECTION that measures one of a claim's checks or figures."""
+    return claim.get("elsewhere", {}).get(item, claim["at"])
+
+
 def link(evidence: Evidence, name: str, item: str, text: str) -> str:
-    claim = evidence.claims[name]
-    page, anchor = claim.get("elsewhere", {}).get(item, claim["at"]).split("#")
-    return f'<a href="../{evidence.study}/{page}.html#{anchor}">{escape(text)}</a>'
+    """A link to the card that ends the section which measures an `item`."""
+    page, anchor = place(evidence.claims[name], item).split("#")
+    return f'<a href="../{evidence.study}/{page}.html#{anchor}-{name.lower()}">{escape(text)}</a>'
 
 
 def basis(evidence: Evidence, name: str) -> str:
@@ -80,32 +87,45 @@ def check_lines(evidence: Evidence, name: str, check: str) -> list[str]:
     return [badge(verdict), *lines]
 
 
-def card(evidence: Evidence, name: str, figures: bool) -> str:
-    claim, verdict = evidence.claims[name], evidence.verdicts[name]
-    notes = [basis(evidence, name), claim.get("limits", "")]
-    rows = []
-    if verdict.overall == DEPENDS:
-        lines = (f"{badge(said)} {escape(reading)}" for reading, said in verdict.readings.items())
-        rows.append(row("Under each reading", lines))
+def rows(evidence: Evidence, name: str, figures: bool) -> dict[str, str]:
+    """A row for each of a claim's checks and untested parts, and for its `figures` if asked."""
+    claim, found = evidence.claims[name], {}
     for check, what in claim.get("checks", {}).items():
-        rows.append(row(what, check_lines(evidence, name, check)))
-    rows += [row(why, [badge(UNTESTED)]) for why in claim.get("untested", {}).values()]
+        found[check] = row(what, check_lines(evidence, name, check))
+    for part, why in claim.get("untested", {}).items():
+        found[part] = row(why, [badge(UNTESTED)])
     for key, figure in claim.get("figures", {}).items() if figures else ():
         ours = (
-            f"Ours: {link(evidence, name, key, found['ours'])} on {data_name(found['data'])}"
-            for found in evidence.figures(name)
-            if found["figure"] == key
+            f"Ours: {link(evidence, name, key, one['ours'])} on {data_name(one['data'])}"
+            for one in evidence.figures(name)
+            if one["figure"] == key
         )
-        rows.append(row(figure["what"], [f"The paper: {escape(figure['paper'])}", *ours]))
+        lines = [f"The paper: {escape(figure['paper'])}", *ours]
+        found[key] = found.get(key, "") + row(figure["what"], lines)
+    return found
+
+
+def frame(evidence: Evidence, name: str, anchor: str, href: str, content: Iterable[str]) -> str:
+    """Some rows under a claim and its verdict. The claim's name links to `href`."""
+    claim, verdict = evidence.claims[name], evidence.verdicts[name]
+    notes = escape(f"{basis(evidence, name)} {claim.get('limits', '')}")
+    if verdict.overall == DEPENDS:
+        lines = (f"{badge(said)} {escape(reading)}" for reading, said in verdict.readings.items())
+        content = [row("Under each reading", lines), *content]
     return (
-        f'<div id="claim-{name.lower()}" class="claim" style="border: 1px solid #7775; '
+        f'<div id="{anchor}" class="claim" style="border: 1px solid #7775; '
         'border-radius: 6px; padding: 0.6em 0.8em 0.2em; margin: 0.8em 0">'
         f'<h3 style="font-size: 1em; margin: 0; line-height: 1.5">'
-        f'<a href="#claim-{name.lower()}">{name}</a>. {escape(claim["says"])}</h3>'
+        f'<a href="{href}">{name}</a>. {escape(claim["says"])}</h3>'
         '<div style="font-size: 85%; line-height: 1.7; font-variant-numeric: tabular-nums">'
-        f'<p style="margin: 0.5em 0">{badge(verdict.overall)} {escape(" ".join(notes))}</p>'
-        f"{''.join(rows)}</div></div>"
+        f'<p style="margin: 0.5em 0">{badge(verdict.overall)} {notes}</p>'
+        f"{''.join(content)}</div></div>"
     )
+
+
+def card(evidence: Evidence, name: str, figures: bool) -> str:
+    anchor = f"claim-{name.lower()}"
+    return frame(evidence, name, anchor, f"#{anchor}", rows(evidence, name, figures).values())
 
 
 def show_cards(evidence: Evidence, figures: bool = False) -> None:
@@ -113,9 +133,25 @@ def show_cards(evidence: Evidence, figures: bool = False) -> None:
     display(HTML("".join(card(evidence, name, figures) for name in evidence.claims)))
 
 
+def section_cards(evidence: Evidence) -> dict[str, dict[str, str]]:
+    """For each page and section, cards with what the scoreboard takes from it."""
+    cards: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
+    for name, claim in evidence.claims.items():
+        by_place = defaultdict(list)
+        for item, html in rows(evidence, name, figures=True).items():
+            by_place[place(claim, item)].append(re.sub(r"</?a\b[^>]*>", "", html))
+        for where, content in by_place.items():
+            page, anchor = where.split("#")
+            scoreboard = f"../across/scoreboard.html#claim-{name.lower()}"
+            cards[page][anchor] += frame(
+                evidence, name, f"{anchor}-{name.lower()}", scoreboard, content
+            )
+    return cards
+
+
 def show_figures(evidence: Evidence) -> None:
     """Display every figure that the paper states, with ours beside it."""
-    rows = []
+    shown = []
     for name, claim in evidence.claims.items():
         for key, figure in claim.get("figures", {}).items():
             ours = [
@@ -124,5 +160,5 @@ def show_figures(evidence: Evidence) -> None:
                 if found["figure"] == key
             ]
             lines = [f"The paper: {escape(figure['paper'])}", *(ours or ["Ours is not recorded."])]
-            rows.append(row(f"{name}. {figure['what']}", lines))
-    display(HTML(f'<div style="font-size: 85%">{"".join(rows)}</div>'))
+            shown.append(row(f"{name}. {figure['what']}", lines))
+    display(HTML(f'<div style="font-size: 85%">{"".join(shown)}</div>'))

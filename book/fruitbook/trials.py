@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -93,20 +94,18 @@ class Arm:
     def trials(self) -> list[Trial]:
         return [trial for seed in range(self.seeds) for trial in self.of_seed(seed)]
 
-    def recorded(self) -> list[list[Record]]:
+    def files(self) -> list[list[Path]]:
         """Each fold's record for each seed, up to the first seed that lacks one."""
-        found = []
-        for seed in range(self.seeds):
-            files = [trial.file() for trial in self.of_seed(seed)]
-            if not all(map(Path.exists, files)):
-                break
-            found.append(list(map(Record.read, files)))
-        return found
+        by_seed = ([trial.file() for trial in self.of_seed(seed)] for seed in range(self.seeds))
+        return list(takewhile(lambda files: all(map(Path.exists, files)), by_seed))
+
+    def recorded(self) -> list[list[Record]]:
+        return [list(map(Record.read, files)) for files in self.files()]
 
     @property
     def ready(self) -> bool:
         """Whether enough of it is recorded to judge by."""
-        return len(self.recorded()) >= min(self.seeds, SEEDS)
+        return len(self.files()) >= min(self.seeds, SEEDS)
 
 
 def arms(study: str) -> dict[str, Arm]:
@@ -116,13 +115,17 @@ def arms(study: str) -> dict[str, Arm]:
     return import_module(f"fruitbook.{study}.trials").ARMS
 
 
+def planned_files(study: str) -> set[Path]:
+    """Where a study's records belong. Arms may share a trial."""
+    return {trial.file() for arm in arms(study).values() for trial in arm.trials}
+
+
 def recorded_files(studies: Sequence[str]) -> list[Path]:
     """The records of some studies' trials."""
-    files = {t.file() for study in studies for arm in arms(study).values() for t in arm.trials}
-    return sorted(filter(Path.exists, files))
+    return sorted(file for study in studies for file in planned_files(study) if file.exists())
 
 
-def minus(draws: np.ndarray, others: np.ndarray) -> np.ndarray:
+def difference(draws: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The difference of two arms' draws, (seeds, draws), over the seeds that both have.
 
     A method with one row has no luck of training, and is set against every seed.
@@ -132,7 +135,7 @@ def minus(draws: np.ndarray, others: np.ndarray) -> np.ndarray:
     return draws[: len(others)] - others[: len(draws)]
 
 
-def mean_of(draws: np.ndarray, score: bool = False) -> Estimate:
+def mean_of(draws: np.ndarray, *, score: bool = False) -> Estimate:
     """The mean over an arm's seeds, with its interval. That of a `score` stays within 0 and 1."""
     found = Estimate.of(over_seeds(draws) if len(draws) > 1 else draws[0])
     return Estimate(*np.clip(found, 0, 1).tolist()) if score else found
@@ -147,9 +150,8 @@ def on_record(arms: Mapping[str, Arm], *names: str) -> list[str]:
 
 def trials_banner(study: str, data: str, origin: str) -> None:
     """Say which `data` a study's trials ran on, how many are recorded, and when."""
-    planned = {trial.file() for arm in arms(study).values() for trial in arm.trials}
     abouts = [Record.read(file).about for file in recorded_files([study])]
-    text = f"{data} {len(abouts)} of the {len(planned)} trainings are recorded."
+    text = f"{data} {len(abouts)} of the {len(planned_files(study))} trainings are recorded."
     if abouts:
         hours = sum(about["seconds"] for about in abouts) / 3600
         last = max(abouts, key=lambda about: about["date"])

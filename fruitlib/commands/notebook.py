@@ -41,7 +41,7 @@ def declared(script: Path) -> dict[str, Any]:
 
 
 def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] = ()) -> str:
-    """A hash of all that decides a notebook's outputs.
+    """A hash of all that decides a notebook's outputs, which its prose does not.
 
     The other studies' code is no part of it, nor is the commands', apart from this file.
     """
@@ -53,7 +53,8 @@ def fingerprint(script: Path, values: Mapping[str, Any], reads: Iterable[Path] =
         if path.suffix in (".py", ".pyi", ".csv")
         and not {*path.relative_to(PACKAGE).with_suffix("").parts} & unused
     ]
-    return digest([values, library_versions()], [script, *library, *reads])
+    code = [cell.source for cell in jupytext.read(script).cells if cell.cell_type == "code"]
+    return digest([code, values, library_versions()], [*library, *reads])
 
 
 def execute(

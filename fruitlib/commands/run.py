@@ -160,7 +160,7 @@ def _report(
     """Write a command's PRODUCTS into `out`, unless they are up to date."""
     *_, notebook_name, page_name, results_name = products = PRODUCTS[command]
     content = {**values, **about, "content": dataset.digest()}
-    key = fingerprint(script, content, Path(__file__).parent.glob("r*.py"))
+    key = fingerprint(script, content, [script, *Path(__file__).parent.glob("r*.py")])
     with claim_folder(out, command, products) as work:
         output = Output(out, products, work / "hashes.json")
         output.check()

@@ -108,16 +108,18 @@ quote(
     hazelnuts=hazelnuts["test"]["items"],
     hazelnut_chance=hazelnuts["balanced_accuracy"]["baseline"],
     chestnuts=chestnuts["dice"]["photos"],
-    whole_nut=chestnuts["dice"]["the whole nut"]["value"],
+    whole_nut=estimate(chestnuts["dice"]["the whole nut"]),
 )
 
 # %% [markdown]
 # [The paper's method](walnut/01_paper.ipynb) grades {glue:text}`hazelnuts` photos of real
-# hazelnuts with a {term}`balanced accuracy` of {glue:text}`hazelnut_paper`, where guessing scores
-# {glue:text}`hazelnut_chance`. But it cannot see a pale crack. On {glue:text}`chestnuts` photos of
-# chestnuts, its outlines have a {term}`Dice score` of {glue:text}`chestnut_paper`; marking the
-# whole nut scores {glue:text}`whole_nut`. [Our better way](walnut/06_better_way.ipynb), designed
-# partly on these nuts, scores {glue:text}`hazelnut_better` and {glue:text}`chestnut_better`.
+# hazelnuts with a {term}`balanced accuracy` of [{glue:text}`hazelnut_paper`](result-hazelnut),
+# where guessing scores [{glue:text}`hazelnut_chance`](result-hazelnut). But it cannot see a pale
+# crack. On {glue:text}`chestnuts` photos of chestnuts, its outlines have a {term}`Dice score` of
+# [{glue:text}`chestnut_paper`](result-chestnut); marking the whole nut scores
+# [{glue:text}`whole_nut`](result-chestnut). [Our better way](walnut/06_better_way.ipynb), designed
+# partly on these nuts, scores [{glue:text}`hazelnut_better`](result-hazelnut) and
+# [{glue:text}`chestnut_better`](result-chestnut).
 #
 # ## Cherries: the test must be new fruit
 
@@ -148,11 +150,12 @@ quote(
 
 # %% [markdown]
 # [The paper's small network](cherry/01_paper.ipynb) reaches a balanced accuracy of
-# {glue:text}`simulated` on our simulated cherries. On {glue:text}`plums` photos of real plums it
-# reaches {glue:text}`plum_paper`, where guessing scores {glue:text}`plum_chance`. Testing on the
-# originals of its training images would [flatter it](cherry/04_evaluation.ipynb).
-# [A pretrained network](cherry/experiment.ipynb), chosen while looking at these plums, scores
-# {glue:text}`plum_better` on new fruit.
+# [{glue:text}`simulated`](cherry/04_evaluation.ipynb#which-classes-are-confused) on our simulated
+# cherries. On {glue:text}`plums` photos of real plums it reaches
+# [{glue:text}`plum_paper`](result-plum), where guessing scores
+# [{glue:text}`plum_chance`](result-plum). We also measure [what testing on the originals
+# adds](cherry/04_evaluation.ipynb). [A pretrained network](cherry/experiment.ipynb), chosen while
+# looking at these plums, scores [{glue:text}`plum_better`](result-plum) on new fruit.
 #
 # ## Blueberries: enhancing marks the answer
 
@@ -176,16 +179,17 @@ quote(
     bushes=bushes["test"]["items"],
     berry_paper=estimate(bushes["map50"]["paper"]),
     berry_better=estimate(bushes["map50"]["better"]),
-    berry_gain=f"{estimate(bushes['map50']['gain']):+.2f}",
+    berry_gain=estimate(bushes["map50"]["gain"]),
 )
 
 # %% [markdown]
 # On {glue:text}`bushes` real test photos, a narrow build of
 # [the paper's detector](blueberry/01_paper.ipynb) has an {term}`mAP50` of
-# {glue:text}`berry_paper`. [Our better way](blueberry/experiment.ipynb) has
-# {glue:text}`berry_better`, a difference of {glue:text}`berry_gain`. Each had one
-# seed. [The trials](blueberry/07_ablation.ipynb) give the paper's detector its whole pipeline and
-# budget, and show what testing on synthetic images adds.
+# [{glue:text}`berry_paper`](result-blueberry). [Our better way](blueberry/experiment.ipynb) has
+# [{glue:text}`berry_better`](result-blueberry), a difference of
+# [{glue:text}`berry_gain`](result-blueberry). Each had one seed. [The
+# trials](blueberry/07_ablation.ipynb) give the paper's detector its whole pipeline and budget, and
+# show what testing on synthetic images adds.
 #
 # ## Pears: a lamp can pass for a bruise
 
@@ -218,12 +222,14 @@ quote(
 # %% [markdown]
 # All our pears are simulated. On {glue:text}`pears` images, [the paper's
 # network](pear/01_cubes.ipynb), {term}`frozen`, dates bruises with a balanced accuracy of
-# {glue:text}`pear_paper`, where guessing scores {glue:text}`pear_chance`. But the paper scans
-# each class on a day of its own, and under [a drifting lamp](pear/05_leaks.ipynb) the network
-# scores {glue:text}`drift_paper` on pears that were never bruised.
-# [Our better way](pear/06_better_way.ipynb) scores {glue:text}`pear_better` on the bruises, and
-# {glue:text}`drift_better` on that lamp alone. A drift that is uneven takes it to
-# {glue:text}`drift_strip`.
+# [{glue:text}`pear_paper`](result-simulated-pear), where guessing scores
+# [{glue:text}`pear_chance`](result-simulated-pear). But the paper scans each class on a day of its
+# own, and under [a drifting lamp](pear/05_leaks.ipynb) the network scores
+# [{glue:text}`drift_paper`](pear/05_leaks.ipynb#a-control-with-no-bruise-at-all) on pears that were
+# never bruised. [Our better way](pear/06_better_way.ipynb) scores
+# [{glue:text}`pear_better`](result-simulated-pear) on the bruises, and
+# [{glue:text}`drift_better`](pear/06_better_way.ipynb#lamps-that-drift) on that lamp alone. A drift
+# that is uneven takes it to [{glue:text}`drift_strip`](pear/06_better_way.ipynb#lamps-that-drift).
 #
 # (paths)=
 # ## Where to start
@@ -248,7 +254,7 @@ quote(
 #
 # **There are two editions**, and the foot of each page says which this is. The quick edition runs
 # in minutes on simulated specimens. The full edition adds the public photos and larger budgets.
-# Verdicts always come from the full edition; the quick one shows them as they were recorded.
+# There is one set of findings, the full edition's: the quick one shows them as they were recorded.
 #
 # **Brackets hold 95% intervals.** To find one, we draw fruit at random from those tested, with
 # replacement, score them again, and keep the middle 95% of many such scores. Whole fruit are

@@ -29,7 +29,7 @@ from scipy.stats import binomtest
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from fruitbook import all_evidence, estimate, joint_banner, mean_of, minus, on_record, quote
+from fruitbook import all_evidence, difference, estimate, joint_banner, mean_of, on_record, quote
 from fruitbook.blueberry.evidence import detected
 from fruitbook.blueberry.trials import ARMS as DETECTORS
 from fruitbook.cards import data_name
@@ -107,7 +107,7 @@ by_region = estimate(walnut["05_classifiers"]["split_by_region_adds"])
 added["simulated walnuts: split by region"] = by_region
 if len(copied := on_record(DETECTORS, "copies of test photos", "copies of other photos")) == 2:
     scores = [detected(name).map50("test/plain") for name in copied]
-    added["real blueberries: augmented first"] = mean_of(minus(*scores))
+    added["real blueberries: augmented first"] = mean_of(difference(*scores))
 for short, split in {
     "days": "pears cross the split",
     "days and flips": "pears and flips cross, as in the paper",
@@ -152,7 +152,9 @@ quote(largest=largest, adds=f"{added[largest]:+.2f}", days=f"{days:+.2f}")
 tests = {"tested on natural photos": "test/plain", "tested on synthetic images": "test/synthetic"}
 if "YOLO-BLBE" in (learnt := on_record(DETECTORS, "YOLO-BLBE", "no synthetic images")):
     marked = {n: {row: detected(n).map50(images) for row, images in tests.items()} for n in learnt}
-    series = {n: {row: mean_of(draws, True) for row, draws in marked[n].items()} for n in learnt}
+    series = {
+        n: {row: mean_of(draws, score=True) for row, draws in marked[n].items()} for n in learnt
+    }
     report.dots(series, "mAP50 (1 is perfect)").set_xlim(0, 1)
     natural, synthetic = marked["YOLO-BLBE"].values()
     report.show(

@@ -73,8 +73,7 @@ show_rules()
 #
 # Below, each check has its difference, with the 95% interval in brackets. That covers the luck of
 # the test fruit and, where a card names seeds, the luck of training. n counts the fruit, or for
-# blueberries the groups of photos. Each of our numbers links to the section that measures it. In
-# the quick edition, a section that does not show recorded trials shows a smaller run.
+# blueberries the groups of photos. Each of our numbers links to the section that measures it.
 
 # %% tags=["remove-cell"]
 shown_studies = set()

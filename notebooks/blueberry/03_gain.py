@@ -174,7 +174,7 @@ grids = {
 }
 tuned = {reading: grid.T.stack().idxmax() for reading, grid in grids.items()}  # gain and offset
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs two_classes
 figure, axes = plt.subplots(1, 3, sharey=True, figsize=(8, 3))
 highest = max(grid.max(axis=None) for grid in grids.values())
@@ -210,7 +210,7 @@ tried = {
 }
 best = {reading: tuple(shares[scores.argmax()].tolist()) for reading, scores in tried.items()}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs two_classes
 CORNERS = np.array([[0, 0], [0.5, 0.866], [1, 0]]) / 100
 _, axes = plt.subplots(1, 2, figsize=(8, 3.2))
@@ -319,7 +319,7 @@ for name, berries in colours.items():
     judge = LinearDiscriminantAnalysis(priors=even).fit(berries[learn], kind[learn])
     graded[name] = report.balanced_accuracy(boot, kind[~learn], judge.predict(berries[~learn]))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs two_classes
 _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 2.5))
 separations = {name: report.Estimate.of(draws) for name, draws in apart.items()}
@@ -352,7 +352,7 @@ for reading in READINGS:
         )
         leads[reading] |= {"equal": papers - equal, "others": papers - np.mean(others, axis=0)}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs two_classes
 RIVALS = {"original": "the original colours", "equal": "equal shares", "others": "its neighbours"}
 report.dots(

@@ -23,7 +23,7 @@ data = ""  # this page has only the book's records; the experiment trains on you
 import matplotlib.pyplot as plt
 import numpy as np
 
-from fruitbook import mean_of, minus, on_record, quote, trials_banner
+from fruitbook import difference, mean_of, on_record, quote, trials_banner
 from fruitbook.blueberry import trials
 from fruitbook.blueberry.evidence import CONDITIONS, ENHANCEMENTS, GHOSTS, TOLERANCE, detected
 from fruitbook.blueberry.trials import ARMS
@@ -114,9 +114,11 @@ def tested(name: str) -> np.ndarray:
 def compare(names: list[str], subject: str) -> None:
     """Plot some arms' test scores, and their paired differences from the first."""
     base, *others = names
-    changes = {name: mean_of(minus(tested(name), tested(base))) for name in others}
+    changes = {name: mean_of(difference(tested(name), tested(base))) for name in others}
     _, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(8, 0.9 + 0.28 * len(names)))
-    report.dots({"": {name: mean_of(tested(name), True) for name in names}}, "test mAP50", left)
+    report.dots(
+        {"": {name: mean_of(tested(name), score=True) for name in names}}, "test mAP50", left
+    )
     none = {base: report.Estimate(0, 0, 0)}
     report.dots({"": none | changes}, "change from the first row, paired", right)
     right.axvline(0, color="grey")
@@ -178,7 +180,9 @@ SHOWN = {
 }
 if learnt:
     scores = {n: {row: detected(n).map50(images) for row, images in SHOWN.items()} for n in learnt}
-    series = {n: {row: mean_of(draws, True) for row, draws in scores[n].items()} for n in learnt}
+    series = {
+        n: {row: mean_of(draws, score=True) for row, draws in scores[n].items()} for n in learnt
+    }
     report.dots(series, "test mAP50")
     flattery = {n: mean_of(s["synthetic images"] - s["natural photos"]) for n, s in scores.items()}
     report.show(

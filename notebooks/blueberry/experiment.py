@@ -110,8 +110,8 @@ report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.trai
 
 # %%
 usual = {"quick": (160, 300), "full": (1600, 3200)}[budget]
-if dataset.origin == "simulated":  # these bushes are soon learnt
-    usual = min(usual, (400, 1300))
+if dataset.origin == "simulated":  # these bushes are soon learnt, and a demonstration needs less
+    usual = {"quick": (100, 10), "full": (400, 1300)}[budget]
 methods = {
     "better": Detector(size, steps or usual[0], random_state=seed),
     "paper": PaperDetector(photos.paper_size(size), paper_steps or usual[1], width, seed),
@@ -126,7 +126,7 @@ split = dataset.rows("train", "val"), dataset.rows("test")
 comparison = cross_validate(methods, samples, [split], seed, model_folder)
 test = Performance(comparison)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, ax = plt.subplots(figsize=(8, 2.6))
 trainings = {}
 for name, style in {"better": "o-", "paper": "s--"}.items():
@@ -179,7 +179,7 @@ baseline = score_photos(by_colour, test.photos(size * 5 // 4))
 # those boxes score higher than all false ones. Brackets hold 95% intervals, found by resampling
 # whole groups of photos.
 
-# %%
+# %% tags=["recorded"]
 results = detection.answer(test, {"colour alone": baseline})
 report.say(
     f"Trained with one seed ({seed}) and the {budget} budget."
@@ -189,7 +189,7 @@ report.say(
 # %% [markdown]
 # ## Class by class
 
-# %%
+# %% tags=["recorded"]
 results |= detection.by_class(test)
 
 # %% [markdown]
@@ -199,7 +199,7 @@ results |= detection.by_class(test)
 # photos. F1 is twice the product of precision and recall over their sum, so it is high only if both
 # are.
 
-# %%
+# %% tags=["recorded"]
 results |= detection.counting(test)
 
 # %% [markdown]
@@ -208,7 +208,7 @@ results |= detection.counting(test)
 # We alter the test photos, and see how far mAP50 moves. The last row compares the recall of fruit
 # whose box overlaps another's with that of the rest.
 
-# %%
+# %% tags=["recorded"]
 results |= detection.harder_conditions(test)
 results |= detection.by_condition(test)
 
@@ -228,7 +228,7 @@ detection.mistakes(test)
 # A label is doubted where the best detector is confident of another class, or of a fruit that has
 # no box. Boxes are in the photo's own pixels.
 
-# %%
+# %% tags=["recorded"]
 results |= detection.doubtful_labels(test)
 
 # %% [markdown]
@@ -237,7 +237,7 @@ results |= detection.doubtful_labels(test)
 # With the full budget, the better way is trained again on half of the groups of photos, for as
 # many steps, and tested as before.
 
-# %%
+# %% tags=["recorded"]
 results["learning"] = {}
 if budget == "full":
     curve = comparison.learning_curve("better", shares=[0.5])
@@ -258,7 +258,7 @@ else:
 # writes a row for each fruit, with its box in the photo's own pixels. `--min-score` sets another
 # least score.
 
-# %%
+# %% tags=["recorded"]
 results |= report.costs(comparison, test.X[:20])
 
 # %% tags=["remove-cell"]

@@ -24,7 +24,7 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 
-from fruitbook import mean_of, minus, on_record, trials_banner
+from fruitbook import difference, mean_of, on_record, trials_banner
 from fruitbook.cherry import features, replica
 from fruitbook.cherry.evidence import graded
 from fruitbook.cherry.trials import ARMS
@@ -60,7 +60,7 @@ report.source(replica.trained)
 # %%
 network, curves = replica.trained(split, budget, seed)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, (left, right) = plt.subplots(1, 2)
 left.plot(curves.loss, ".-", color="black")
 left.axhline(np.log(len(CLASSES)), color="grey", linestyle=":")
@@ -73,8 +73,7 @@ plt.gcf().legend(loc="outside upper right", ncols=2)
 report.show(
     f"Training for {curves.index[-1]:,} steps; the paper takes 3,000. Dotted lines mark guessing.",
     ("This is a demonstration, too short to judge the network by. " if budget == "quick" else "")
-    + f"At the end the network scores {curves.training.iloc[-1]:.2f} on fruit that it learnt from "
-    "and "
+    + f"At the end it scores {curves.training.iloc[-1]:.2f} on fruit that it learnt from, and "
     f"{curves.test.iloc[-1]:.2f} on new fruit. A gap between the two is called overfitting.",
 )
 
@@ -92,7 +91,7 @@ for maps in keras.Model(network.input, layers)(image[None].astype("float32")):
     maps = np.asarray(maps)[0].transpose(2, 0, 1)
     shown += [image, *maps[np.argsort(-maps.max(axis=(1, 2)))[:6]]]
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 report.pictures(shown, [f"conv{n}" * (column == 0) for n in (1, 2, 3) for column in range(7)], 7)
 report.show(
     f"Learnt feature maps of a view labelled {label}. White is a strong match.",
@@ -137,14 +136,18 @@ def draw(fruit: str, controls: list[str], subject: str) -> None:
     if "base run" not in runs or len(runs) < 2:
         return
     estimates = {
-        side: {name: mean_of(run.balanced_accuracy(tested), True) for name, run in runs.items()}
+        side: {
+            name: mean_of(run.balanced_accuracy(tested), score=True) for name, run in runs.items()
+        }
         for side, tested in {"training fruit": False, "test fruit": True}.items()
     }
     ax = report.dots(estimates, "balanced accuracy")
     ax.axvline(1 / 6, color="grey", linestyle=":")
     ax.set_xlim(0, 1.02)
     base = runs.pop("base run").balanced_accuracy()
-    changes = (f"{n} {mean_of(minus(r.balanced_accuracy(), base)):+.2f}" for n, r in runs.items())
+    changes = (
+        f"{n} {mean_of(difference(r.balanced_accuracy(), base)):+.2f}" for n, r in runs.items()
+    )
     report.show(
         f"{subject} The dotted line marks guessing.",
         f"Paired changes in the test score, from the base run: {'; '.join(changes)}.",

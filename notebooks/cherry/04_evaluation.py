@@ -51,11 +51,11 @@ SOUND = CLASSES.index(a_sound_class) if a_sound_class else None
 # %% [markdown]
 # ## Which classes are confused
 #
-# The paper tests on 120 images of each class. This run has {glue:text}`each`, all of fruit that
-# the network never met. The quick edition stops training early, so its network is a demonstration:
-# take the scores from [the recorded trials](#at-the-papers-full-length), below.
+# The paper tests on 120 images of each class. We have {glue:text}`each`, all of fruit that the
+# network never met. (With the quick budget the network has hardly been trained, and its results
+# only demonstrate the steps.)
 
-# %%
+# %% tags=["recorded"]
 X, y = split.X[split.test], split.y[split.test]
 scores = apply(network, X)
 decided, confidence = scores.argmax(axis=1), scores.max(axis=1)
@@ -63,7 +63,7 @@ boot = report.Bootstrap(split.data.table.group[split.test], seed=seed)
 accuracy = report.balanced_accuracy(boot, y, decided)
 quote(each=len(y) // len(CLASSES))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, ax = plt.subplots(figsize=(8, max(3.6, 1.5 + 0.25 * len(CLASSES))))
 counts = confusion_matrix(y, decided, labels=range(len(CLASSES)))
 ConfusionMatrixDisplay(counts, display_labels=CLASSES).plot(
@@ -86,7 +86,7 @@ report.show(
 # The paper also gives figures "by similarity". We read that as the mean score for the right answer.
 
 
-# %%
+# %% tags=["recorded"]
 # %%needs a_sound_class
 def share(happens: np.ndarray, fruit: np.ndarray) -> report.Estimate:
     """How often something happens. Always and never get intervals too."""
@@ -121,7 +121,7 @@ claimed = np.array([confidence[band == n].mean() for n in set(band)])
 achieved = np.array([report.Estimate.of(boot.mean(decided == y, band == n)) for n in set(band)])
 surest_first = (decided == y)[np.argsort(-confidence)]
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, (left, right) = plt.subplots(1, 2, sharey=True)
 left.plot([0.2, 1], [0.2, 1], ":", color="grey")
 left.vlines(claimed, achieved[:, 1], achieved[:, 2])
@@ -161,7 +161,7 @@ rules = {
     "least sound view": np.array([least_sound(fruit, SOUND).argmax() for fruit in views]),
 }
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs a_sound_class
 cherries = report.Bootstrap(np.arange(len(views)), seed=seed)
 joined = {
@@ -204,7 +204,7 @@ def grad_cam(image: np.ndarray, kind: int) -> np.ndarray:
     return np.maximum(np.asarray(maps[0]) @ np.mean(tape.gradient(odds, maps)[0], axis=(0, 1)), 0)
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 def explain(rows: list[int], titles: list[str]) -> None:
     photos = read_prepared(split.data.table.photo[split.test[rows]], 192)
     axes = report.pictures([*photos, *photos.mean(axis=3).astype("u1")], titles, len(rows))
@@ -223,7 +223,7 @@ report.show(
     "instead, the network is going by something else.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 worst = list(np.argsort(for_truth)[:6])
 explain(worst, [f"{CLASSES[y[row]]},\ngraded {CLASSES[decided[row]]}" for row in worst])
 report.show(
@@ -265,7 +265,8 @@ if added:
 #
 # ## At the paper's full length
 #
-# These are the recorded trials' scores on 120 new simulated images of each class.
+# The network above had one seed, and was augmented at 64 pixels. These are the scores of the three
+# [trials](03_training.ipynb), on 120 new simulated images of each class.
 
 # %% tags=["hide-input"]
 # %%needs recorded_trials
@@ -280,13 +281,13 @@ if on_record(ARMS, "base run, on simulated-cherry"):
 # The paper grades 25 cherries a second. We time all the files of one fruit, from the disk to the
 # scores.
 
-# %%
+# %% tags=["recorded"]
 seconds = []
 for _, paths in list(split.data.table.groupby("group").photo)[:20]:
     start = perf_counter()
     apply(network, [prepare(read_image(path)) for path in paths])
     seconds.append(perf_counter() - start)
-report.say(f"This run grades {1 / np.median(seconds):.0f} fruit a second.")
+report.say(f"Our network grades {1 / np.median(seconds):.0f} fruit a second.")
 
 # %% tags=["remove-cell"]
 speed = figure_beside("C7", "speed", split.data.name, f"{1 / np.median(seconds):.0f}")

@@ -30,7 +30,7 @@ data = "simulated-cherry"  # a built-in set, a folder or an index table
 budget = "quick"  # quick or full
 seed = 0
 folds = 0  # 0: two with the quick budget, five with the full one
-steps = 0  # of the paper's network; 0: 100 with the quick budget, 1,000 with the full one
+steps = 0  # of the paper's network; 0: by the budget
 sound = ""  # the class without defects, if it is not called good, sound, ok or the like
 model_folder = ""  # where to save the trained methods; empty: nowhere
 
@@ -104,7 +104,8 @@ report.source(rbf_kernel, fit_heads, Classifier._fit)
 # %%
 quick = budget == "quick"
 size, zooms = (98, (0.9, 0.7)) if quick else (224, (0.9, 0.9, 0.9, 0.9, 0.7, 0.7))
-steps, cv = steps or (100 if quick else 1000), 3 if quick else 5
+usual = {"quick": 20 if dataset.origin == "simulated" else 100, "full": 1000}[budget]
+steps, cv = steps or usual, 3 if quick else 5
 shared = {"sound": sound, "random_state": seed}
 methods = {
     "better": Classifier("dinov2", size, zooms, cv=cv, **shared),
@@ -121,7 +122,7 @@ methods = {
 splits = samples.splits(folds or (2 if quick else 5), seed)
 comparison = cross_validate(methods, samples, splits, seed, model_folder)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, ax = plt.subplots(figsize=(8, 2.6))
 results["chosen"] = {}
 for name, marker in {"better": "o-", "fast": "s--"}.items():
@@ -164,11 +165,11 @@ report.show(
 # *Balanced accuracy* is the mean, over the classes, of the share of photos graded correctly.
 # Brackets hold 95% intervals, found by resampling whole fruit.
 
-# %%
+# %% tags=["recorded"]
 results |= report.answer(comparison, rivals=["paper"])
 report.say(f"{report.protocol(comparison, budget)} The paper's network took {steps:,} steps.")
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 tested, sound = comparison.tested, comparison.models["better"].sound_
 if len(samples.classes) > 2 and sound in set(tested.label):
     boot = report.Bootstrap(tested.group, seed=seed)
@@ -183,7 +184,7 @@ if len(samples.classes) > 2 and sound in set(tested.label):
 #
 # Each row is a true class, and counts the grades that its test photos were given.
 
-# %%
+# %% tags=["recorded"]
 results |= report.confusion(comparison)
 
 # %% [markdown]
@@ -198,7 +199,7 @@ report.mistakes(comparison)
 #
 # A label is doubted where the best method makes it more likely wrong than right.
 
-# %%
+# %% tags=["recorded"]
 results |= report.doubtful_labels(comparison)
 
 # %% [markdown]
@@ -208,7 +209,7 @@ results |= report.doubtful_labels(comparison)
 # before. Every class keeps at least two fruit where it can, so a small set shrinks by less. The
 # paper's network is too slow to train so often.
 
-# %%
+# %% tags=["recorded"]
 results |= report.learning_curves(comparison, ["better", "fast"], "photos")
 
 # %% [markdown]
@@ -223,7 +224,7 @@ results |= report.learning_curves(comparison, ["better", "fast"], "photos")
 # grades new photos with the method that did best on validation data. Add `--method fast` where
 # speed matters more. Take the photos with the same camera, light and background.
 
-# %%
+# %% tags=["recorded"]
 results |= report.costs(comparison, samples.X[:4])
 
 # %% tags=["remove-cell"]

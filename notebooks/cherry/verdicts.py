@@ -22,7 +22,7 @@ results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
 
-from fruitbook import Evidence, estimate, show_cards, show_figures
+from fruitbook import Evidence, estimate, section_cards, show_cards, show_figures
 from fruitlib import report
 
 report.start_page()
@@ -38,6 +38,9 @@ evidence.banner("simulated cherries, and real plums as a public stand-in.", "pub
 
 # %%
 show_cards(evidence)
+
+# %% tags=["remove-cell"]
+report.record(endings=section_cards(evidence))  # for the chapters that measured them
 
 # %% [markdown]
 # ## The paper's network against the better way

@@ -132,7 +132,7 @@ report.show(
 # %% [markdown]
 # ## P1: 99% is easy to reach
 
-# %%
+# %% tags=["recorded"]
 each = [principal_images(crop["cube"]) for crop in bruised]
 boot = report.Bootstrap([crop["pear"] for crop in bruised])
 held = 100 * np.array([result.explained.cumsum() for result in each])
@@ -173,7 +173,7 @@ report.show(
     "On its own basis, PC4 shows the bruise dark in some pears, and pale or not at all in others.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs two_fruit
 figure, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.3))
 for number, ax in enumerate(axes[: len(each)]):
@@ -225,7 +225,7 @@ for reading, separations in bases.items():
     shows = boot.mean(separations[:, 3:6].max(axis=1)) - 1
     effects.append(effect("P2", "shows", pears.name, boot.n, shows, reading))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 series = {
     b: {n: report.Estimate.of(boot.mean(v[:, k])) for k, n in enumerate(NAMES)}

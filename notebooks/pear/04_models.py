@@ -181,7 +181,9 @@ runs = {
 by_tray = {reading: runs[reading] for reading in READINGS if reading in runs}
 if runs:
     scores = {
-        reading: {name: mean_of(run.balanced_accuracy(), True) for name, run in models.items()}
+        reading: {
+            name: mean_of(run.balanced_accuracy(), score=True) for name, run in models.items()
+        }
         for reading, models in runs.items()
     }
     ax = report.dots(scores, "accuracy on the test images")

@@ -45,6 +45,8 @@ backbone = resnet.backbone(size)
 pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
 MODELS = {"svm": "SVM", "knn": "k-NN", "resnet": "ResNet50, frozen"}
+
+# %% tags=["hide-input", "recorded"]
 quote(folds=folds, size=size, controls=controls)
 
 # %% [markdown]
@@ -83,7 +85,7 @@ for name, groups in kept_together.items():
     accuracy[name] = {MODELS[model]: boot.mean(labels == y) for model, labels in decided.items()}
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 def plot(estimates: dict) -> None:
     ax = report.dots(estimates, "accuracy")
     ax.axvline(1 / len(CLASSES), color="grey")
@@ -159,7 +161,7 @@ for name, lot in lots.items():
     boot = report.Bootstrap(lot.table.group + lot.table.place.astype(str))
     control[name] = {m: report.balanced_accuracy(boot, y, labels) for m, labels in decided.items()}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 plot(control)
 report.show(
     "Grading the age of bruises that do not exist.",

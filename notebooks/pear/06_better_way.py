@@ -42,7 +42,7 @@ from fruitlib.simulate.pear import STAGES, trays
 
 report.start_page()
 count, size, CONTRASTS = {
-    "quick": (18, 64, [0.5, 1, 3]),
+    "quick": (18, 64, [1, 3]),
     "full": (48, 128, [0, 0.25, 0.5, 1, 2, 3]),
 }[budget]
 backbone = resnet.backbone(size)
@@ -123,7 +123,7 @@ report.show(
 patches = describe(bruise_map, lot.take(learn)) @ np.linalg.inv(bruise_map.whitening)
 few = choose_bands(patches, y[learn], 4)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, ax = plt.subplots(figsize=(8, 2.9))
 for number, name in enumerate(CLASSES):
     low, middle, high = 100 * np.expm1(
@@ -179,7 +179,7 @@ for contrast in CONTRASTS:
     stack = Stack.fit(pilot.fruit, pilot.table.label.to_numpy())
     draws[contrast] = accuracies(gather(*trays(count, seed, contrast)), stack)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 curves = {c: {name: report.Estimate.of(d) for name, d in draws[c].items()} for c in CONTRASTS}
 _, ax = plt.subplots(figsize=(8, 3.3))
 LABELS = {"better": "better way", "resnet": "ResNet50, frozen", "svm": "SVM", "knn": "k-NN"}
@@ -201,7 +201,7 @@ report.show(
 # %% [markdown]
 # Bands that overlap do not settle which method is ahead. Both saw the same pears, so pair them.
 
-# %%
+# %% tags=["recorded"]
 leads = {c: report.Estimate.of(draws[c]["better"] - draws[c]["resnet"]) for c in CONTRASTS}
 report.table({f"contrast {c:g}": {"better way minus ResNet50": leads[c]} for c in leads}, "+.2f")
 
@@ -219,7 +219,7 @@ controls = {
     for name, drift in DRIFTS.items()
 }
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 report.table({f"drift {name}": {"accuracy with no bruise": s} for name, s in controls.items()})
 for name, score in controls.items():
     learnt = "learns the day" if score.low > 1 / 3 else "is not clearly above chance, 0.33"

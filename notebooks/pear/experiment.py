@@ -98,11 +98,11 @@ comparison = cross_validate(methods, samples, splits, seed, model_folder)
 # *Balanced accuracy* is the mean, over the classes, of the share of fruit graded correctly.
 # Brackets hold 95% intervals, found by resampling whole groups.
 
-# %%
+# %% tags=["recorded"]
 results |= report.answer(comparison, rivals=["resnet", "svm", "knn"])
 report.say(report.protocol(comparison, budget))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 few = comparison.models["four_bands"].method_
 results["four_bands"] = np.take(few.bands.centres, few.describer.bands)
 listed = ", ".join(f"{band:.0f}" for band in results["four_bands"])
@@ -119,7 +119,7 @@ if results["best"] == "spectrum":
 #
 # Each row is a true class, and counts the grades that its test fruit were given.
 
-# %%
+# %% tags=["recorded"]
 rival = next(name for name in comparison.ranked if name in ("resnet", "svm", "knn"))
 results |= report.confusion(comparison, list(dict.fromkeys([comparison.best, "better", rival])))
 
@@ -140,7 +140,7 @@ report.gallery(list(pairs.values()), list(pairs), width=340)
 #
 # A label is doubted where the best method makes it more likely wrong than right.
 
-# %%
+# %% tags=["recorded"]
 results |= report.doubtful_labels(comparison)
 
 # %% [markdown]
@@ -149,7 +149,7 @@ results |= report.doubtful_labels(comparison)
 # The best of our three methods is trained again on a quarter and on a half of the groups, and
 # tested as before. With very few groups, the quarter and the half can be the same.
 
-# %%
+# %% tags=["recorded"]
 ours = next(name for name in comparison.ranked if isinstance(methods[name], Classifier))
 results |= report.learning_curves(comparison, [ours], "fruit")
 
@@ -165,7 +165,7 @@ results |= report.learning_curves(comparison, [ours], "fruit")
 # grades each fruit with the method that did best on validation data. Keep each raw scan's
 # references beside it.
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 try:
     results |= report.costs(comparison, [dataset.table.path[0]])
 except InputError as error:  # its references may be named in a table alone

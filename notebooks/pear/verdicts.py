@@ -21,7 +21,7 @@
 results = ""  # the results of a build; empty: judge the recorded full edition
 
 # %% tags=["hide-input"]
-from fruitbook import Evidence, estimate, show_cards, show_figures
+from fruitbook import Evidence, estimate, section_cards, show_cards, show_figures
 from fruitlib import report
 
 report.start_page()
@@ -37,6 +37,9 @@ evidence.banner("simulated pears.", "simulated")
 
 # %%
 show_cards(evidence)
+
+# %% tags=["remove-cell"]
+report.record(endings=section_cards(evidence))  # for the chapters that measured them
 
 # %% [markdown]
 # ## The paper's models against the better way

@@ -195,7 +195,7 @@ def separation(a: np.ndarray, b: np.ndarray) -> float:
 # in its name.
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 def masks(photo: tuple, kinds: list[str]) -> dict[str, np.ndarray]:
     def grown(mask: np.ndarray, by: int) -> np.ndarray:
         return ndimage.maximum_filter(mask, 2 * by + 1)
@@ -261,7 +261,7 @@ for nuts in sets[:2]:  # the hazelnuts have no outlines
     checks = {"edges": edges["−8"] - edges["−4"], "fading": fading}
     effects += [effect("W1", name, nuts.name, boot.n, draws) for name, draws in checks.items()]
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 for name, gain in gains.items():
     estimates = {m: {k: report.Estimate.of(d) for k, d in gain[m].items()} for m in gain}
@@ -283,7 +283,7 @@ quote(
 )
 
 # %% [markdown]
-# Here, centre −8 multiplies edge contrast by {glue:text}`edges` and grain by
+# On the first data set, centre −8 multiplies edge contrast by {glue:text}`edges` and grain by
 # {glue:text}`grain`. Sharpening always costs noise: a Laplacian favours the finest detail, and
 # nothing is finer than noise. The paper says only that −8 is the best *trade* among its four.
 #
@@ -308,16 +308,16 @@ for name, gain in gains.items():
         effects.append(effect("W1", "trade", name, boots[name].n, trade, reading))
         prices[name] |= beyond
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 steps = prices[sets[0].name]
 report.table({k: {n: report.Estimate.of(p[k]) for n, p in prices.items()} for k in steps})
 
 # %% [markdown]
 # Do spots fade? Two things pull against each other. Added grain blurs the difference between spot
-# and shell, while a small patch is nearly all edge, and is darkened. Here the separation is
-# multiplied by {glue:text}`spots`. Our simulated spots are patchy, and the chestnuts of the full
-# edition have wide, smooth stains.
+# and shell, while a small patch is nearly all edge, and is darkened. There the separation is
+# multiplied by {glue:text}`spots`. Our simulated spots are patchy, and the chestnuts
+# have wide, smooth stains.
 
 # %% [markdown]
 # ## W2: which channel is best
@@ -348,7 +348,7 @@ for nuts in sets:
         lead = report.lead(draws.pop("Y of YUV"), draws)
         effects.append(effect("W2", check, nuts.name, boot.n, lead))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, axes = plt.subplots(1, 2, figsize=(8, 2.6 + 0.5 * len(sets)), sharey=True)
 report.dots(qualities["cleanest"], "contrast over grain (dB)", axes[0])
 report.dots(qualities["separation"], "separation of nut from background", axes[1])
@@ -361,12 +361,13 @@ def winner(scores: dict) -> str:
 
 
 report.table({d.name: {c: winner(qualities[c][d.name]) for c in qualities} for d in sets})
-report.record(effects=effects)
+at_eight = {name: {m: g[m]["−8"][0] for m in g} for name, g in gains.items()} if outlines else {}
+report.record(effects=effects, at_eight=at_eight)
 
 # %% [markdown]
 # On white card, I has two reasons to beat Y. A brown nut differs from white most in blue, which Y
 # nearly ignores, and equal weights average noise away best. The two are much alike, though, so Y
-# is a sound choice there. A dark background, as with the hazelnuts of the full edition, is outside
+# is a sound choice there. A dark background, as with the hazelnuts, is outside
 # the paper's set-up: brightness then hardly sets a brown nut off.
 #
 # ## Recap

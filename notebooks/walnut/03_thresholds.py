@@ -207,7 +207,7 @@ report.show(
 # %% [markdown]
 # ## How well does it draw the defects?
 #
-# The method is for defects that are darker than the shell. Most cracks of the full edition's
+# The method is for defects that are darker than the shell. Most cracks of the public
 # chestnuts are paler, so they show a limit of transfer, and do not count against the paper.
 #
 # The *Dice score* of two masks is twice their overlap over their total area: 1 if they are the
@@ -246,7 +246,7 @@ for nuts in filter(None, [walnuts, chestnuts]):
     }
     effects += [effect("W3", name, nuts.name, boot.n, draws) for name, draws in checks.items()]
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 by_family = {}
 for name, seen in surveys.items():
@@ -314,7 +314,7 @@ SWEEPS = {
 }  # fmt: skip
 swept = {name: [mean_dice(**{name: value}) for value in SWEEPS[name]] for name in SWEEPS}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 TITLES = [
     "α, window (levels)", "β, run (levels)", "γ (pixels)", "b, steps", "μ (pixels)", "P1: least K1",
@@ -367,7 +367,7 @@ merits = {name: runs.groupby(design[name]).mean() for name in LEVELS}
 chosen = {name: int(merit.idxmax()) for name, merit in merits.items()}
 gain = report.Estimate.of(boot.mean(dice_with(**chosen) - dice_with(), ~tuning))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 report.table({
     title: {
@@ -413,7 +413,7 @@ t1s = {
     for name, search in readings.items()
 }
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 _, axes = plt.subplots(1, 4, sharey=True, figsize=(8, 2.7))
 for ax, (name, values) in zip(axes, t1s.items(), strict=True):
     ax.plot(HEIGHTS, values[:7].T, ".-", color="C0", linewidth=1)
@@ -429,7 +429,7 @@ report.show(
     "A method that did not depend on image size would draw level lines.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs simulated_nuts
 at_full_size = {
     name: [
@@ -443,7 +443,7 @@ literally, ours = (
 )
 quote(literal=literally, ours=ours, nuts=len(shots))
 
-# %% tags=["hide-input", "real-only"]
+# %% tags=["hide-input", "real-only", "recorded"]
 if real:
     images, cracked = (
         [read_image(path) for path in hazelnuts.table.path],
@@ -526,8 +526,8 @@ if real:
     )
 
 # %% [markdown]
-# There are two causes. The search can stop at the wrong level: the chestnuts' dark stains in the
-# full edition are so wide that they form no shelf, and T1 walks right past them. And even the best
+# There are two causes. The search can stop at the wrong level: the chestnuts' dark stains
+# are so wide that they form no shelf, and T1 walks right past them. And even the best
 # level assumes that every defect is darker than all sound shell. But a nut's shaded side can be
 # darker than a defect on its lit side, and some defects are not dark at all. [A better
 # way](06_better_way.ipynb) starts from there.
@@ -541,11 +541,13 @@ for row in sized * 5:
     segment(row[-1])
 milliseconds = 1000 * (time.thread_time() - began) / (5 * len(sized))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 ours = f"{milliseconds:.0f} ms on one core"
 quote(ours_time=ours)
 figures.append(figure_beside("W7", "segment", walnuts.name, ours))
-report.record(effects=effects, figures=figures)
+moves = {name: np.ptp(values, axis=1).mean() for name, values in t1s.items()}
+spans = {name: np.ptp([e.value for e in swept[name]]) for name in swept} if outlines else {}
+report.record(effects=effects, figures=figures, t1_moves=moves, dice_spans=spans)
 
 # %% [markdown]
 # A photo 1,200 pixels high takes {glue:text}`ours_time`. The paper reports 0.5644 s in Matlab on a

@@ -129,7 +129,7 @@ report.table(fast[list(NINE)].to_frame("the largest region"))
 table = region_table(walnuts, KINDS).query("not fragment").reset_index(drop=True)
 y = family_of[table.kind]
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 ours = np.bincount(table.kind, minlength=1 + len(KINDS))
 papers = {} if data else {"the paper's": [26_872, 192, 885, 166, 276, 175, 221, 352]}
@@ -258,7 +258,7 @@ draws = {
 }
 cost = report.Estimate.of(draws["all twenty"] - draws["the paper's nine"])
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 ax = report.dots(
     {"": {name: report.Estimate.of(d) for name, d in draws.items()}}, "balanced accuracy"

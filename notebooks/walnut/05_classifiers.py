@@ -48,7 +48,8 @@ from fruitlib.walnut.tables import region_table, thin
 from fruitlib.walnut.training_rules import RULES
 
 report.start_page()
-nuts, repeats, iterations = {"quick": (36, 3, 300), "full": (270, 10, 20_000)}[budget]
+nuts, pilots, repeats = {"quick": (36, 18, 2), "full": (270, 270, 10)}[budget]
+iterations = {"quick": 300, "full": 20_000}[budget]
 walnuts = open_data(data) if data else specimens(nuts, seed)
 report.banner(walnuts)
 KINDS, FAMILIES, family_of = families(walnuts)
@@ -60,7 +61,7 @@ outlines, DEFECTS = bool(KINDS), range(1, len(FAMILIES))
 # I-crack is no error.
 
 
-# %%
+# %% tags=["recorded"]
 # %%needs outlines
 def regions(nuts: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     table = region_table(nuts, KINDS).query("not fragment")
@@ -73,7 +74,7 @@ if data:  # a third of the nuts are kept for the tuning, below
     pilot_X, pilot_kind, pilot_nut = X[kept], kind[kept], nut[kept]
     X, kind, nut = X[~kept], kind[~kept], nut[~kept]
 else:
-    pilot_X, pilot_kind, pilot_nut = regions(specimens(nuts, seed + 1000))
+    pilot_X, pilot_kind, pilot_nut = regions(specimens(pilots, seed + 1000))
 quote(nuts=len(set(nut)), repeats=repeats)
 
 # %% [markdown]
@@ -326,7 +327,7 @@ for name, model in models.items():
     balanced, best = divmod(validation[name].argmax(), 6)
     tuned[name] = clone(model).set_params(**SETTINGS[type(model)][best]), bool(balanced)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 _, axes = plt.subplots(3, 3, sharex=True, sharey=True, figsize=(8, 4.6))
 for ax, rule in zip(axes.flat, RULES, strict=True):
@@ -343,7 +344,7 @@ report.show(
     "Each network stops where its score is highest.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 report.table({
     name: {
@@ -356,8 +357,8 @@ report.table({
 # %% [markdown]
 # ## The race
 #
-# The paper uses 600 nuts, and ten random *splits* into a training half and a test half. This run
-# has {glue:text}`nuts` nuts and {glue:text}`repeats` splits, by nut. A network has a new seed in
+# The paper uses 600 nuts, and ten random *splits* into a training half and a test half. We
+# have {glue:text}`nuts` nuts and {glue:text}`repeats` splits, by nut. A network has a new seed in
 # each split. Times are those of one processor core.
 
 
@@ -417,7 +418,7 @@ per_split = {name: recalls(trials) for name, trials in results.items()}
 recall = {name: draws.mean(axis=0) for name, draws in per_split.items()}
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 def plot_race(series: dict[str, dict[str, pd.DataFrame]]) -> None:
     lines = max(map(len, series.values()))
@@ -457,8 +458,7 @@ quote(
 # %% [markdown]
 # First comes "{glue:text}`first`". The paper's two leaders, the RBF SVM and Rprop, are in places
 # {glue:text}`svm_place` and {glue:text}`rprop_place`. Many intervals overlap, so a place or
-# two means little, and with the quick budget's few nuts the networks are barely above the
-# *baseline*, the score of always giving one answer.
+# two means little. The *baseline* is the score of always giving one answer.
 #
 # This score rewards whichever classifier is quickest to cry "defect". Minimum-risk Bayes is as
 # quick as we make it, and its costs are our guess, so W5 is not judged against it. Nor do the
@@ -472,7 +472,7 @@ quote(
 # The paper also gives its SVM's recall of each defect, on the training half and on the test half.
 
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 def by_defect(trials: pd.DataFrame, column: str) -> dict[str, report.Estimate]:
     return {
@@ -494,7 +494,7 @@ report.table(halved)
 # ## Steadiness and speed
 #
 # We take "steady" to mean that the score varies little from split to split. Its interval resamples
-# the splits as well as the nuts, and says little with the quick budget's three splits.
+# the splits as well as the nuts.
 
 
 # %%
@@ -507,7 +507,7 @@ def redrawn(draws: np.ndarray, number: int = 0) -> np.ndarray:
 
 spread = {name: redrawn(draws).std(axis=0, ddof=1) for name, draws in per_split.items()}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 training = {name: trials.training.median() for name, trials in results.items()}
 deciding = {name: 1000 * trials.deciding.median() for name, trials in results.items()}
@@ -543,7 +543,7 @@ leaky = {name: recalls(trials) for name, trials in race(leaders, by_region).item
 gaps = [redrawn(leaky[name], 1) - redrawn(per_split[name]) for name in leaders]
 flattery = report.Estimate.of(np.mean(gaps, axis=(0, 1)))
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 both = {
     "split by nut": recall,
@@ -588,7 +588,7 @@ variants = {
 }
 tried = race(variants, by_nut)
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs outlines
 used = {"minimum risk": "Bayes, minimum risk", "RBF SVM": SVM, "Rprop": RPROP}
 tried |= {f"{short}, as above": results[name] for short, name in used.items()}

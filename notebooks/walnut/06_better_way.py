@@ -277,7 +277,7 @@ for name, grader in graders.items():
             decided[size][test] = model.predict(X[size][test])
     scores[name] = {size: report.balanced_accuracy(boot, labels, decided[size]) for size in SCALES}
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 # %%needs classes
 ax = report.dots(scores, "balanced accuracy")
 ax.axvline(1 / len(set(labels)), color="grey")

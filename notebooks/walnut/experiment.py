@@ -112,7 +112,7 @@ comparison = cross_validate(methods, samples, splits, seed, model_folder)
 # *Balanced accuracy* is the mean, over the classes, of the share of photos graded correctly.
 # Brackets hold 95% intervals, found by resampling whole fruit.
 
-# %%
+# %% tags=["recorded"]
 results |= report.answer(comparison, rivals=["paper"])
 outlined = "outlines" in samples.extras
 report.say(
@@ -120,7 +120,7 @@ report.say(
     + (" The validation score is the mean of balanced accuracy and Dice score." if outlined else "")
 )
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "recorded"]
 tested, outcomes, results["dice"] = comparison.tested, comparison.outcomes, {}
 defective = tested.label != comparison.models["better"].sound_
 drawn = outcomes["better"].reindex(columns=["dice"]).dice.notna() & defective
@@ -142,10 +142,9 @@ if drawn.any():
         f"How well the defects are drawn, on the {drawn.sum()} test photos that have some.",
         f"The better way scores {overlap['better']:.2f} and the paper's method "
         f"{overlap['paper']:.2f}; the paired difference is {dice_gain:.2f}. Calling the whole nut "
-        "defective is the baseline. “Thresholds alone” is the paper's mask before its SVM "
-        "discards any region; the two are equal where validation found it best to keep them "
-        "all. The Dice score of two masks is twice their overlap over their total "
-        "area.",
+        f"defective scores {overlap['the whole nut']:.2f}. “Thresholds alone” is the paper's mask "
+        "before its SVM discards any region; the two are equal where validation found it best to "
+        "keep them all. The Dice score of two masks is twice their overlap over their total area.",
     )
 
 # %% [markdown]
@@ -153,7 +152,7 @@ if drawn.any():
 #
 # Each row is a true class, and counts the grades that its test photos were given.
 
-# %%
+# %% tags=["recorded"]
 results |= report.confusion(comparison)
 
 # %% [markdown]
@@ -197,7 +196,7 @@ if drawn.any():
 #
 # A label is doubted where the best method makes it more likely wrong than right.
 
-# %%
+# %% tags=["recorded"]
 results |= report.doubtful_labels(comparison)
 
 # %% [markdown]
@@ -206,7 +205,7 @@ results |= report.doubtful_labels(comparison)
 # Each method is trained again on a quarter and on a half of the fruit, and tested as before. Every
 # class keeps at least two fruit where it can, so a small set shrinks by less.
 
-# %%
+# %% tags=["recorded"]
 results |= report.learning_curves(comparison, ["better", "paper"], "photos")
 
 # %% [markdown]
@@ -221,7 +220,7 @@ results |= report.learning_curves(comparison, ["better", "paper"], "photos")
 # grades new photos with the method that did best on validation data. Take them with the same
 # camera, light and background.
 
-# %%
+# %% tags=["recorded"]
 results |= report.costs(comparison, samples.X[:8])
 
 # %% tags=["remove-cell"]

@@ -26,7 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from fruitbook import Evidence, estimate, quote, show_cards, show_figures
+from fruitbook import Evidence, estimate, quote, section_cards, show_cards, show_figures
 from fruitlib import report
 from fruitlib.report import Estimate
 
@@ -43,6 +43,9 @@ evidence.banner("simulated walnuts, with public hazelnuts and chestnuts as stand
 
 # %%
 show_cards(evidence)
+
+# %% tags=["remove-cell"]
+report.record(endings=section_cards(evidence))  # for the chapters that measured them
 
 # %% [markdown]
 # ## The paper's method against the better way

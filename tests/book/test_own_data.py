@@ -7,7 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from spectral import envi
 
-from fruitbook.commands.render import ran
+from fruitbook.commands.render import without_skipped
 from fruitbook.reader import PASSED_OVER
 from fruitlib.commands.cli import main
 from fruitlib.commands.notebook import NOTEBOOKS, declared, execute
@@ -77,7 +77,7 @@ def test_a_page_drops_the_prose_about_a_cell_that_did_not_run():
     line = new_output("display_data", {"text/html": f'<p class="{PASSED_OVER}">'})
     cells = [new_code_cell("a", outputs=[line]), new_code_cell("b", outputs=[line])]
     prose = new_markdown_cell("It scores {glue:text}`a`.\n\n## Next")
-    shown = ran(new_notebook(cells=[*cells, prose, new_code_cell("c", outputs=[line])]))
+    shown = without_skipped(new_notebook(cells=[*cells, prose, new_code_cell("c", outputs=[line])]))
     assert [cell.source for cell in shown] == ["a", "## Next", "c"]
 
 

@@ -14,7 +14,7 @@ from fruitbook.blueberry import trials as detectors
 from fruitbook.blueberry.evidence import detected
 from fruitbook.classifiers import Graded
 from fruitbook.commands import ablation
-from fruitbook.trials import Arm, Record, Trial, mean_of, minus
+from fruitbook.trials import Arm, Record, Trial, difference, mean_of
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.scoring import score
 from fruitlib.commands.cli import main
@@ -136,8 +136,8 @@ def test_folds_are_pooled_as_scikit_learn_scores_them(toy):
 
 def test_arms_are_paired_by_seed():
     five, three, fixed = np.arange(5.0)[:, None], np.arange(3.0)[:, None], np.ones((1, 1))
-    assert minus(five, three).tolist() == minus(three, five).tolist() == [[0]] * 3
-    assert minus(three, fixed).tolist() == [[-1], [0], [1]]
+    assert difference(five, three).tolist() == difference(three, five).tolist() == [[0]] * 3
+    assert difference(three, fixed).tolist() == [[-1], [0], [1]]
 
 
 def test_packed_boxes_score_as_the_boxes_did():

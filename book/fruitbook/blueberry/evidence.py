@@ -7,7 +7,7 @@ import numpy as np
 
 from fruitbook.blueberry.trials import ARMS, IMAGES, unpacked
 from fruitbook.evidence import Findings
-from fruitbook.trials import mean_of, minus
+from fruitbook.trials import difference, mean_of
 from fruitbook.verdicts import effect, figure_beside
 from fruitlib.report.intervals import Bootstrap
 
@@ -110,14 +110,14 @@ def derive(findings: Findings, pages: dict[str, dict]) -> None:
             mixed, natural = detected(name), detected("no synthetic images")
             add(
                 "B2", reading, mixed.boots["test"].n,
-                detection=minus(mixed.map50(mixed.tested()), natural.map50(natural.tested())),
-                confidence=minus(mixed.mean(mixed.scores), natural.mean(natural.scores)),
+                detection=difference(mixed.map50(mixed.tested()), natural.map50(natural.tested())),
+                confidence=difference(mixed.mean(mixed.scores), natural.mean(natural.scores)),
             )  # fmt: skip
     for reading, name in GHOSTS.items():
         if findings.ready("B3", ARMS[name], ARMS["YOLOv5s"]):
             blbe, rival = detected(name), detected("YOLOv5s")
-            higher = minus(blbe.map50(blbe.tested()), rival.map50(rival.tested()))
-            faster = minus(blbe.mean_of_curve(), rival.mean_of_curve())
+            higher = difference(blbe.map50(blbe.tested()), rival.map50(rival.tested()))
+            faster = difference(blbe.mean_of_curve(), rival.mean_of_curve())
             add("B3", reading, blbe.boots["test"].n, higher=higher)
             add("B3", reading, blbe.boots["val"].n, faster=faster)
         if findings.ready("B5", ARMS[name]):
@@ -126,9 +126,11 @@ def derive(findings: Findings, pages: dict[str, dict]) -> None:
 
     if findings.ready("B4", ARMS["YOLO-BLBE"]):
         model = detected("YOLO-BLBE")
-        ours = {("B4", key): f"{mean_of(v, True):.1%}" for key, v in model.by_class().items()}
+        ours = {("B4", key): f"{mean_of(v, score=True):.1%}" for key, v in model.by_class().items()}
         for key, berries in model.distances.items():
-            ours["B5", key] = f"{mean_of(model.mean(model.scores, berries & model.found), True)}"
+            ours["B5", key] = (
+                f"{mean_of(model.mean(model.scores, berries & model.found), score=True)}"
+            )
         curve = model.curve().mean(axis=0)
         level = model.steps[np.argmax(curve >= curve[-1] - 0.01)]
         ours["B3", "plateau"] = f"{level * 16 / IMAGES:.0f} of {model.steps[-1] * 16 / IMAGES:.0f}"

@@ -8,7 +8,7 @@ import pandas as pd
 from fruitbook.cherry.trials import ARMS, FOLDS
 from fruitbook.classifiers import Graded
 from fruitbook.evidence import Findings
-from fruitbook.trials import mean_of, minus
+from fruitbook.trials import difference, mean_of
 from fruitbook.verdicts import effect, figure_beside
 
 SIMULATED, TOLERANCE = "simulated-cherry", 0.03
@@ -26,7 +26,7 @@ def leaks(data: str) -> dict[str, np.ndarray]:
     added = {"originals": base.balanced_accuracy(tested=False) - base.balanced_accuracy()}
     if ARMS[f"split by photo, on {data}"].ready:
         by_photo = graded("split by photo", data).balanced_accuracy()
-        added["split by photo"] = minus(by_photo, base.balanced_accuracy())
+        added["split by photo"] = difference(by_photo, base.balanced_accuracy())
     return added
 
 
@@ -65,11 +65,11 @@ def derive(findings: Findings, pages: dict[str, dict]) -> None:
             if not findings.ready(claim, ARMS[f"base run, on {data}"], ARMS[f"{name}, on {data}"]):
                 continue
             base, rival = graded("base run", data), graded(name, data)
-            lead = minus(base.balanced_accuracy(), rival.balanced_accuracy())
+            lead = difference(base.balanced_accuracy(), rival.balanced_accuracy())
             if claim == "C4":
                 check, draws = "size", lead + TOLERANCE
             elif claim == "C5":
-                fit = minus(rival.balanced_accuracy(False), base.balanced_accuracy(False))
+                fit = difference(rival.balanced_accuracy(False), base.balanced_accuracy(False))
                 check, draws = "gap", fit + lead
                 beside(claim, "time", data, f"{base.seconds / rival.seconds:.1f}", base)
             else:

@@ -56,7 +56,8 @@ def cherries(budget: str, seed: int, own: str = "") -> TrainTestSplit:
 def trained(split: TrainTestSplit, budget: str, seed: int) -> tuple[keras.Model, pd.DataFrame]:
     """The paper's network and its scores at every 100th step, trained if the cache lacks it."""
     _, classes, X, y, train, _, test = split
-    _, _, steps = SIZES[budget]
+    demonstration = budget == "quick" and split.data.origin == "simulated"
+    steps = 200 if demonstration else SIZES[budget][2]
     network = build(len(classes), seed=seed)
 
     def score(rows: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """``fruitlib ablation``: run the trials that have no record, or a stale one."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -83,12 +84,14 @@ def executor(scheduler: str) -> Iterator[tuple[Executor, int]]:
     slots = min(cpu_count(), 8)
     local = ProcessPoolExecutor(slots, env=ONE_THREAD)
     try:
-        yield local, slots
+        with warnings.catch_warnings():  # loky renews a worker that has grown, between two trials
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            yield local, slots
     finally:
         local.shutdown(kill_workers=True)
 
 
-def keep(title: str, trial: Trial, record: Record, folder: Path) -> None:
+def write_record(title: str, trial: Trial, record: Record, folder: Path) -> None:
     """Write a new record, and say how its score compares with the book's."""
     old = trial.file()
     beside = f" (recorded: {trial.score(Record.read(old).outcomes):.3f})" if old.exists() else ""
@@ -115,7 +118,7 @@ def run(trials: list[tuple[str, Trial]], folder: Path, minutes: float, scheduler
                 if isinstance(done.exception(), BrokenProcessPool):
                     raise BuildError(f"{title} was killed, perhaps for lack of memory.")
                 if record := done.result():
-                    keep(title, trial, record, folder)
+                    write_record(title, trial, record, folder)
 
 
 def ablate(studies: Sequence[str], out: Path, minutes: float, scheduler: str) -> None:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fruitbook.commands import recording
+from fruitbook.commands.findings import record_outputs
 from fruitbook.commands.pages import Page, execute_all
 from fruitbook.commands.render import render
 from fruitbook.records import recorded_file
+from fruitbook.trials import recorded_files
 from fruitbook.verdicts import CLAIMS
 from fruitlib.commands.notebook import NOTEBOOKS, declared
 from fruitlib.data import fetch, load
@@ -21,7 +23,8 @@ SEED = 0
 
 def settings(edition: str) -> dict:
     """What an edition sets in every notebook that declares it."""
-    return {"budget": edition, "seed": SEED, "real": edition == "full"}
+    values = {"budget": edition, "seed": SEED, "real": edition == "full"}
+    return values | {"folds": 2} if edition == "quick" else values
 
 
 def plan(study: str, edition: str) -> list[Page]:
@@ -55,40 +58,41 @@ def build(edition: str, studies: Sequence[str], out: Path) -> Path:
                 fetch_weights(name)
             for name in (*needs.stand_ins, *needs.shown) if edition == "full" else ():
                 fetch(name)
+        print("Running the notebooks that have changed", flush=True)
+        pages = [page for study in studies for page in plan(study, edition)]
         parts: dict[str, dict] = {study: {} for study in studies}
+        for page, results in zip(pages, execute_all(pages, stage), strict=True):
+            parts[page.part][page.name] = results
+        remove(stage / "results")
+        for study, part in parts.items():
+            run = {"edition": edition, "seed": SEED, "pages": part}
+            write_json(stage / "results" / f"{study}.json", run)
+            if edition == "full":
+                recording.settle(study, part, SEED)
+            if edition == "full" and recording.wanted():
+                record_outputs(study, pages, stage)
 
-        def update(pages: list[Page], folder: str) -> list[Page]:
-            """Execute pages, and write all results so far into a folder, with a file a study."""
-            for page, results in zip(pages, execute_all(pages, stage), strict=True):
-                parts[page.part][page.name] = results
-            remove(stage / folder)
-            for study, part in parts.items():
-                run = {"edition": edition, "seed": SEED, "pages": part}
-                write_json(stage / folder / f"{study}.json", run)
-            return pages
-
-        def reader(script: Path, results: str, folder: str, about: Sequence[str]) -> Page:
-            own = [stage / folder / f"{study}.json" for study in about]
+        def reader(script: Path, results: str, about: Sequence[str]) -> Page:
+            own = [stage / "results" / f"{study}.json" for study in about]
             # A full edition judges its own results, so writing its record changes no page.
             old = [recorded_file(s) for s in about if edition == "quick" or s not in studies]
-            reads = [*own, *old, CLAIMS]
+            reads = [*own, *old, *recorded_files(about), CLAIMS]
             return Page.of(script, settings(edition) | {"results": results}, reads)
 
-        print("Running the notebooks that have changed", flush=True)
-        pages = update([page for study in studies for page in plan(study, edition)], "results")
-        verdicts = [
-            reader(NOTEBOOKS / study / "verdicts.py", f"results/{study}.json", "results", [study])
+        readers = [
+            reader(NOTEBOOKS / study / "verdicts.py", f"results/{study}.json", [study])
             for study in studies
             if can_judge(study, edition)
         ]
-        pages += update(verdicts, "judged")
-        if edition == "full":
-            for study, part in parts.items():
-                recording.settle(study, part, SEED)
-        scripts = sorted(NOTEBOOKS.glob("across/*.py"))
-        across = [reader(script, "judged", "judged", list(STUDIES)) for script in scripts]
-        execute_all(across, stage)
-        render(pages + across, edition, stage, out / "html")
+        readers += [
+            reader(s, "results", list(STUDIES)) for s in sorted(NOTEBOOKS.glob("across/*.py"))
+        ]
+        endings = {
+            f"{page.part}/{name}": sections
+            for page, results in zip(readers, execute_all(readers, stage), strict=True)
+            for name, sections in results.get("endings", {}).items()
+        }
+        render(pages + readers, edition, stage, out / "html", endings)
     return out / "html"
 
 
@@ -98,7 +102,7 @@ def build_own(edition: str, study: str, data: str, out: Path) -> Path:
     dataset = load(data, cubes=needs.cubes, boxes=needs.detects)
     needs.validate(dataset)
     source = str(path.resolve()) if dataset.origin == "own" else data
-    values = settings(edition) | {"data": source, "real": False}
+    values = {"budget": edition, "seed": SEED, "data": source}
     scripts = [*sorted((NOTEBOOKS / study).glob("[0-9]*.py")), NOTEBOOKS / study / "experiment.py"]
     with claim_folder(out, "book"):
         Output(out / "html", ["index.html"]).check()
@@ -107,5 +111,5 @@ def build_own(edition: str, study: str, data: str, out: Path) -> Path:
         pages = [Page.of(script, values, [stage / "data.json"]) for script in scripts]
         print("Running the notebooks that have changed", flush=True)
         execute_all(pages, stage)
-        render(pages, edition, stage, out / "html", own=True)
+        render(pages, edition, stage, out / "html", {}, own=True)
     return out / "html"

@@ -42,13 +42,17 @@ def plain(text: str, values: dict[str, str]) -> str:
     return ROLE.sub(shown, re.sub(r"(?m)^:::\{\w+\} (.*)", r"**\1.**", text))
 
 
+def is_glue(output: nbformat.NotebookNode) -> bool:
+    """Whether an output is a value for the prose, which the cell itself does not show."""
+    return "scrapbook" in output.get("metadata", {})
+
+
 def quoted(notebook: nbformat.NotebookNode) -> dict[str, str]:
     """The values that an executed notebook's cells offer to its prose."""
     return {
         output.metadata.scrapbook.name: output.data[f"{GLUE_PREFIX}text/plain"][1:-1]
         for cell in notebook.cells
-        for output in cell.get("outputs", [])
-        if "scrapbook" in output.get("metadata", {})
+        for output in filter(is_glue, cell.get("outputs", []))
     }
 
 

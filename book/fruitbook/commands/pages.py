@@ -1,6 +1,5 @@
 """A page is one execution of a notebook. It is executed again only when its inputs change."""
 
-import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,13 +7,13 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, Self
 
+import jupytext
 import nbformat
 from joblib import cpu_count
 
-from fruitbook.records import recorded_file
 from fruitbook.trials import FRUITBOOK, recorded_files
 from fruitlib.commands.notebook import declared, execute, fingerprint
-from fruitlib.files import read_json, replacing
+from fruitlib.files import replacing
 from fruitlib.report.results import take_results
 from fruitlib.studies import STUDIES
 
@@ -31,13 +30,10 @@ class Page:
     @classmethod
     def of(cls, script: Path, offered: dict[str, Any], reads: Iterable[Path] = ()) -> Self:
         """A script with those `offered` values that it declares, and the records that it reads."""
-        source, about_one = script.read_text(encoding="utf-8"), script.parent.name in STUDIES
-        named = re.findall(r'recorded\("(\w+)"\)', source)
         values = {name: offered[name] for name in declared(script) if name in offered}
-        files = {*reads, *map(recorded_file, named)}
-        if re.search(r"fruitbook.*(trials|[Ee]vidence)", source):
-            files |= set(recorded_files([script.parent.name] if about_one else list(STUDIES)))
-        return cls(script, script.stem, values, tuple(filter(Path.exists, files)))
+        if "trials_banner(" in script.read_text(encoding="utf-8"):  # a page names what it shows
+            reads = [*reads, *recorded_files([script.parent.name])]
+        return cls(script, script.stem, values, tuple(filter(Path.exists, reads)))
 
     @property
     def part(self) -> str:
@@ -64,6 +60,22 @@ class Page:
         return stage / "executed" / self.part / f"{self.name}.ipynb"
 
 
+def with_outputs(script: Path, executed: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """A script's prose and tags as they are now, with the outputs that its code gave earlier."""
+    notebook = jupytext.read(script)
+    ran = (
+        cell
+        for cell in executed.cells
+        if cell.cell_type == "code" and "injected-parameters" not in cell.metadata.get("tags", [])
+    )
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            earlier = next(ran)
+            cell.outputs, cell.execution_count = earlier.outputs, earlier.execution_count
+    notebook.metadata = executed.metadata
+    return notebook
+
+
 def execute_all(pages: Sequence[Page], stage: Path) -> list[dict]:
     """Bring pages up to date, side by side, and return their results.
 
@@ -72,14 +84,18 @@ def execute_all(pages: Sequence[Page], stage: Path) -> list[dict]:
 
     def update(page: Page) -> dict:
         path, key = page.executed(stage), page.key()
-        if not path.exists() or read_json(path)["metadata"]["fruitlib"]["key"] != key:
+        notebook = nbformat.read(path, 4) if path.exists() else None
+        if not notebook or notebook.metadata.fruitlib.key != key:
             start = time.monotonic()
             notebook = execute(page.script, page.values, stage, alone=len(pages) == 1)
             notebook.metadata["fruitlib"] = {"key": key, "results": take_results(notebook)}
-            with replacing(path) as draft:
-                nbformat.write(notebook, draft)
             print(f"ran {page.part}/{page.name} in {time.monotonic() - start:.0f} s", flush=True)
-        return read_json(path)["metadata"]["fruitlib"]["results"]
+        with replacing(path) as draft:
+            nbformat.write(with_outputs(page.script, notebook), draft)
+        return notebook.metadata.fruitlib.results
 
+    # The experiments take longest, so they start first.
+    queue = sorted(range(len(pages)), key=lambda n: not pages[n].name.startswith("experiment"))
     with ThreadPool(min(cpu_count(), 4)) as pool:  # its threads do not outlive a Ctrl-C
-        return pool.map(update, pages, chunksize=1)
+        results = pool.map(update, [pages[n] for n in queue], chunksize=1)
+    return [results[queue.index(n)] for n in range(len(pages))]

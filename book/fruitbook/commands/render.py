@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 from urllib.parse import quote
@@ -17,7 +17,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from fruitbook.cards import data_name
-from fruitbook.commands import labs
+from fruitbook.commands import findings, labs
 from fruitbook.commands.downloads import make_plain, quoted
 from fruitbook.commands.pages import Page
 from fruitbook.reader import PASSED_OVER
@@ -29,10 +29,6 @@ from fruitlib.outputs import Output
 from fruitlib.report.html import STYLE
 from fruitlib.studies import STUDIES
 
-DEMONSTRATION = (
-    "**This run is a demonstration**, on few specimens and with little training. Take the scores, "
-    "and which method leads, from [the recorded ones](verdicts.ipynb)."
-)
 GLUED = re.compile(r"\{glue:text\}`(\w+)`")
 
 
@@ -47,7 +43,7 @@ def shown_values(page: Page) -> dict[str, str]:
     }
 
 
-def ran(notebook: NotebookNode) -> Iterator[NotebookNode]:
+def without_skipped(notebook: NotebookNode) -> Iterator[NotebookNode]:
     """The cells, without those that were passed over and the prose that quotes their numbers.
 
     In each section, the line that says so stays once.
@@ -78,13 +74,10 @@ def publishable(notebook: NotebookNode, page: Page) -> NotebookNode:
         cell for cell in notebook.cells if unused not in cell.metadata.get("tags", [])
     ]
     if page.values.get("data"):
-        notebook.cells = list(ran(notebook))
+        notebook.cells = list(without_skipped(notebook))
     # Show the values of this run once, in the cell of defaults.
-    tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
-    if page.values:
-        notebook.cells.remove(tagged["injected-parameters"])
     for name, text in shown_values(page).items():
-        cell = tagged["parameters"]
+        (cell,) = findings.tagged(notebook, "parameters")
         line = f"{name} = {text}".replace("\\", "\\\\")
         cell.source = re.sub(rf"(?m)^{name} = \S+", line, cell.source)
     for number, cell in enumerate(notebook.cells):
@@ -178,10 +171,18 @@ def own_contents(source: Path, study: str) -> dict:
     return {"format": "jb-book", "root": "index", "chapters": chapters}
 
 
-def render(pages: Sequence[Page], edition: str, stage: Path, html: Path, own: bool = False) -> None:
+def render(
+    pages: Sequence[Page],
+    edition: str,
+    stage: Path,
+    html: Path,
+    endings: Mapping[str, Mapping[str, str]],
+    own: bool = False,
+) -> None:
     """Render the prose and the executed notebooks with Jupyter Book. Any warning is an error.
 
-    A part on the reader's `own` data stands alone.
+    `endings` has HTML to end some pages' sections with. A part on the reader's `own` data stands
+    alone.
     """
     source = stage / "source"
     remove(source)
@@ -200,18 +201,21 @@ def render(pages: Sequence[Page], edition: str, stage: Path, html: Path, own: bo
     home, buttons = repository(config), {}
     for page in pages:
         (source / page.part).mkdir(exist_ok=True)
-        notebook = publishable(nbformat.read(page.executed(stage), 4), page)
-        judged = any((other.part, other.name) == (page.part, "verdicts") for other in pages)
-        if page.name == "experiment" and edition == "quick" and judged:
-            notebook.cells[0].source += f"\n\n{DEMONSTRATION}"
+        notebook = nbformat.read(page.executed(stage), 4)
+        if edition == "quick" and not own:
+            findings.show_recorded(notebook, page)
+        if page.script.stem == "experiment" and not own:
+            findings.label_results(notebook, page)
+        if sections := endings.get(f"{page.part}/{page.name}"):
+            findings.end_sections(notebook, sections)
+        notebook = publishable(notebook, page)
         folder = source if page.name == "index" else source / page.part  # the book's first page
         if home:
             notebook.cells.insert(1, how_to_run(page, *home))
             buttons[(folder / page.name).relative_to(source).as_posix()] = launchers(page, *home)
         nbformat.write(notebook, folder / f"{page.name}.ipynb")
-    for script in (
-        () if own else labs.scripts()
-    ):  # without buttons, since the repository holds their solutions
+    # The labs get no buttons, since the repository holds their solutions.
+    for script in () if own else labs.scripts():
         (source / "labs").mkdir(exist_ok=True)
         nbformat.write(labs.student_copy(script), source / "labs" / f"{script.stem}.ipynb")
     config["repository"]["url"] = f"https://github.com/{home[0]}" if home else ""
