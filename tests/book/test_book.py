@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from fruitbook import records
 from fruitbook.commands import book, recording, render
 from fruitlib.commands.cli import main
 from fruitlib.files import SOURCES
+from fruitlib.simulate.walnut import best_view, grow
 from fruitlib.studies import SIMULATED, STUDIES, Study
 
 STEP = """# %% [markdown]
@@ -78,6 +80,10 @@ def test_builds_reuses_reruns_and_keeps_the_last_good_book(step, tmp_path, capsy
     assert build() == (0, 2, "42", "")
     assert domain.read_text() == "mine"
 
+    step.write_text(KERNEL + STEP.replace("41", "42").replace("A step", "Another title"))
+    assert build() == (0, 0, "42", "")  # prose decides no output
+    assert "Another title" in (tmp_path / "_build/html/walnut/01_step.html").read_text("utf-8")
+
     step.write_text(KERNEL + STEP + "\n# %%\nshare = 1 / 0\n")
     status, _, answer, message = build()
     assert (status, answer) == (1, "42")
@@ -115,6 +121,26 @@ def test_a_new_study_gets_its_part_without_claims_record_or_simulator(step, tmp_
 @pytest.mark.parametrize("study", [study.name for study in SIMULATED.values()])
 def test_the_quick_edition_runs_the_experiment_of_a_study_with_a_simulator(study):
     assert book.plan(study, "quick")[-1].name == "experiment"
+
+
+def test_a_part_on_the_readers_data_has_no_verdict_and_follows_their_files(step, tmp_path, save):
+    def build():
+        assert main(["book", "--only", "walnut", "--data", "nuts", "--out", "mine"]) == 0
+        return (tmp_path / "mine/html/walnut/experiment.html").read_text(encoding="utf-8")
+
+    counting = 'import fruitlib\nprint(len(fruitlib.data.load(data).table), "nuts here")'
+    text = STEP.replace("seed = 5", 'data = ""').partition("from fruitlib")[0] + counting
+    step.with_name("experiment.py").write_text(KERNEL + text)
+    for name in ("glossary", "references"):
+        (tmp_path / f"book/{name}.md").write_text(f"# {name}")
+    rng = np.random.default_rng(0)
+    for number in range(7):
+        save(tmp_path / f"nuts/{number % 2}/{number}.jpg", best_view(grow(rng), height=120).image)
+    assert "7 nuts here" in build()
+    assert str(tmp_path) not in build()
+    (tmp_path / "nuts/0/0.jpg").unlink()
+    assert "6 nuts here" in build()
+    assert not list(tmp_path.glob("mine/html/**/verdicts.html"))
 
 
 def test_refuses_a_folder_with_other_things(step, tmp_path, capsys):

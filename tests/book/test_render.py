@@ -23,7 +23,7 @@ KERNEL = {
 
 
 def executed(text="# A page"):
-    tags = {"parameters": DEFAULTS, "injected-parameters": "", "real-only": "photos"}
+    tags = {"parameters": DEFAULTS, "real-only": "photos"}
     cells = [new_code_cell(code, metadata={"tags": [tag]}) for tag, code in tags.items()]
     return new_notebook(cells=[new_markdown_cell(text), *cells], metadata=KERNEL)
 
@@ -54,7 +54,7 @@ def build(tmp_path, monkeypatch):
         for page in pages:
             page.executed(tmp_path).parent.mkdir(parents=True, exist_ok=True)
             nbformat.write(executed(f"# A page\n{prose}"), page.executed(tmp_path))
-        render.render(pages, "quick", tmp_path, tmp_path / "html")
+        render.render(pages, "quick", tmp_path, tmp_path / "html", {})
         return tmp_path / "html"
 
     return run

@@ -104,7 +104,7 @@ def show_recorded(notebook: NotebookNode, page: Page) -> None:
 
 def label_results(notebook: NotebookNode, page: Page) -> None:
     """Label an experiment's result as ``result-DATA`` for each data set that it shows."""
-    shown = [run.data for run in recorded_runs(page)] if page.values["budget"] == "quick" else []
+    shown = [run.data for run in recorded_runs(page)] if page.values.get("budget") == "quick" else []
     for cell in tagged(notebook, "answer"):
         labels = "".join(f"(result-{data})=\n" for data in shown or [page.values["data"]])
         cell.source = labels + cell.source
