@@ -19,7 +19,7 @@ from fruitlib.blueberry import Detector
 from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.data import Dataset, load
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 
 SIZE, STEPS, MINUTES = 256, 1600, 10  # the first two are the experiment's
 # The peer's command line. By itself it would leave one core idle.

@@ -13,6 +13,9 @@ parts:
   - caption: Pear bruises
     chapters:
       - glob: pear/*
+  - caption: From a score to a sorting line
+    chapters:
+      - glob: line/*
   - caption: Across the papers
     chapters:
       - file: across/scoreboard

@@ -16,6 +16,10 @@ class InputError(ValueError):
     """
 
 
+class NoFruit(InputError):
+    """A photo or scan shows only background."""
+
+
 class UsageError(InputError):
     """An option or a notebook parameter is wrong."""
 

@@ -15,7 +15,9 @@ from fruitlib.errors import InputError, UsageError
 from fruitlib.features import FeatureCache, content_digest
 from fruitlib.inputs import as_photos, describe
 from fruitlib.migrations import MODEL_FORMAT
-from fruitlib.model import Method, open_model, write_model
+from fruitlib.model import open_model, write_model
+from fruitlib.prediction import Method
+from fruitlib.sorting import Sorter
 
 DIGITS = 16  # of a training file's digest that a model keeps
 
@@ -46,6 +48,8 @@ class Estimator(BaseEstimator):
         The classes, in the order of the scores.
     method_ : Method
         All that prediction needs. It imports nothing that only training does.
+    sorter_ : Sorter or None
+        For a classifier: its calibration, its gates, and how it finds each fruit in a photo.
     trained_on_ : list of str or None
         The start of each training file's SHA-256; None for a model of format 1.
     """
@@ -58,6 +62,7 @@ class Estimator(BaseEstimator):
     random_state: int
     classes_: np.ndarray
     method_: Method
+    sorter_: Sorter | None = None
     sound_: Any
     bits_: int
     trained_on_: list[str] | None
@@ -122,6 +127,7 @@ class Estimator(BaseEstimator):
                     "params": {name: getattr(self, name) for name in ours._get_param_names()},
                     "fitted": {name: getattr(self, name) for name in self.recorded},
                     "settings": self.method_.save(Path(folder)),
+                    "sorter": self.sorter_ and self.sorter_.save(Path(folder), self.method_.name),
                 }
                 self._exported = entry, {f.name: f.read_bytes() for f in Path(folder).iterdir()}
         return self._exported
@@ -195,7 +201,8 @@ def load_model(folder: str | Path, method: str | None = None) -> Estimator:
     model = open_model(folder, method)
     name, manifest = model.method.name, model.manifest
     entry = manifest["methods"][name]
-    kind = getattr(model.study.module("estimators"), str(entry.get("estimator")), None)
+    home = "one_class" if model.one_class else "estimators"
+    kind = getattr(model.study.module(home), str(entry.get("estimator")), None)
     if not (isinstance(kind, type) and issubclass(kind, Estimator)):
         raise InputError(f"{folder}: made by a newer fruitlib. Upgrade to open it.")
     params = {
@@ -210,5 +217,5 @@ def load_model(folder: str | Path, method: str | None = None) -> Estimator:
     estimator.bits_, estimator.trained_on_ = model.bits, manifest["trained_on"]
     files = [*model.folder.glob(f"{name}.*"), *model.folder.glob(f"{name}-*")]
     estimator._exported = entry, {file.name: file.read_bytes() for file in files}
-    estimator.method_ = model.method
+    estimator.method_, estimator.sorter_ = model.method, model.sorter
     return estimator

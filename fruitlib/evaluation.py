@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from fruitlib.data.dataset import Dataset
 from fruitlib.data.splits import Split, thinned
@@ -30,7 +31,8 @@ class Comparison:
         For each method, a row for each tested sample, with its `fold`.
     validation : DataFrame
         Each method's score on validation data within each fold's training side. The last row is
-        that of the `models`. It is empty where nothing was trained.
+        that of the `models`. It is empty where nothing was trained, and NaN for a method without
+        inner folds, which comes last.
     models : dict of estimators
         Trained on every sample, or on the training side of a single split.
     seconds : dict
@@ -73,7 +75,7 @@ class Comparison:
     @property
     def choices(self) -> list[str]:
         """The method that each fold chose, without a look at its test samples."""
-        choices = self.validation.idxmax(axis=1).tolist() if len(self.validation) else [self.best]
+        choices = [_ranked(row)[0] for _, row in self.validation.iterrows()] or [self.best]
         return choices[: len(self.splits)]
 
     @property
@@ -116,7 +118,9 @@ class Comparison:
         dict of DataFrames
             The outcomes, by the mean number of training samples. The last are those with all.
         """
-        table, model, curve = self.samples.table, self.models[name], {}
+        table, method, curve = self.samples.table, clone(self.models[name]), {}
+        if 0 in method.constraints.get("cv", ()):  # its inner folds would only calibrate it
+            method.set_params(cv=0)
         held = np.flatnonzero(self.samples.extras.get("validation", []))
 
         def thin(train: np.ndarray, share: float) -> np.ndarray:
@@ -126,7 +130,7 @@ class Comparison:
         for share in shares:
             splits = [(thin(train, share), test) for train, test in self.splits]
             folder = self.checkpoints and self.checkpoints / digest([name, share])
-            folds = fit_folds(model, self.samples, splits, self.seed, None, folder)
+            folds = fit_folds(method, self.samples, splits, folder)
             curve[_mean_size(splits, held)] = _outcomes(folds, splits)
         return curve | {_mean_size(self.splits, held): self.outcomes[name]}
 
@@ -148,7 +152,7 @@ def cross_validate(
     splits : sequence of (train, test)
         Arrays of row numbers, such as those of `Samples.splits`.
     seed : int
-        Seeds the inner folds, and any learning curve.
+        Seeds any learning curve, and the intervals.
     folder : path, optional
         The models are saved there as soon as they are trained. Every finished fit is kept in a
         hidden folder beside it, so that an interrupted call goes on where it was.
@@ -178,35 +182,37 @@ def cross_validate(
     checkpoints = home and checkpoint_folder(home, methods, samples, plan)
     places = {name: checkpoints and checkpoints / digest(name) for name in methods}
     rows = splits[0][0] if len(splits) == 1 else np.arange(len(samples.X))
-    final = dict.fromkeys(methods, -np.inf)
 
     def train(name: str) -> tuple[Estimator, dict]:
-        to_beat = max(final.values())
-        model, facts = final_model(methods[name], samples, rows, seed, to_beat, places[name])
-        final[name] = facts["validation"]
-        return model, facts
+        return final_model(methods[name], samples, rows, places[name])
 
     threadsafe = all(method.threadsafe for method in methods.values())
     trained = dict(zip(methods, map_fits(train, methods, threadsafe), strict=True))
     models = {name: model for name, (model, _) in trained.items()}
+    final = {name: facts["validation"] for name, (_, facts) in trained.items()}
     if home:
         save_models(home, [models[name] for name in _ranked(final)])
 
     outcomes = {}
     validation: dict[str, list] = {}
-    to_beat = [-np.inf] * len(splits)
     for name, model in models.items():
         if len(splits) == 1:
             tested = predict_rows(model, samples, splits[0][1])
             folds = [{"outcomes": tested, "validation": final[name]}]
         else:
-            folds = fit_folds(methods[name], samples, splits, seed, to_beat, places[name])
+            folds = fit_folds(methods[name], samples, splits, places[name])
         outcomes[name] = _outcomes(folds, splits)
         validation[name] = [*(fold["validation"] for fold in folds), final[name]]
-        to_beat = np.maximum(to_beat, validation[name][:-1]).tolist()
     seconds = {name: facts["seconds"] for name, (_, facts) in trained.items()}
     return Comparison(
-        samples, splits, outcomes, pd.DataFrame(validation), models, seconds, seed, checkpoints
+        samples,
+        splits,
+        outcomes,
+        pd.DataFrame(validation, dtype=float),
+        models,
+        seconds,
+        seed,
+        checkpoints,
     )
 
 
@@ -225,7 +231,7 @@ def trained_on(model: Estimator, data: Dataset) -> pd.Series:
 
 
 def _ranked(scores: Mapping[str, float]) -> list[str]:
-    return sorted(scores.keys(), key=lambda name: -scores[name])
+    return list(pd.Series(scores, dtype=float).sort_values(ascending=False, kind="stable").index)
 
 
 def _outcomes(folds: Sequence[dict], splits: Sequence[Split]) -> pd.DataFrame:

@@ -59,6 +59,14 @@ def mark(
     return marked
 
 
+def with_heat(image: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """An RGB image that turns from red to yellow as a map of its size rises from 0 to 1."""
+    heat = heat.clip(0, 1)
+    colours = cv2.applyColorMap((100 + 155 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    opacity = np.minimum(1.5 * heat, 0.7)
+    return cv2.blendLinear(np.ascontiguousarray(colours[..., ::-1]), image, opacity, 1 - opacity)
+
+
 def drawable(classes: Sequence[str]) -> list[str]:
     """Names for `label_boxes`, whose font has Latin letters only."""
     return [name if max(name, default="") < "ƀ" else f"class {n}" for n, name in enumerate(classes)]

@@ -5,7 +5,7 @@ MODEL_FORMAT = 2
 # Format 1 knew a method only by its name. The rest were the default `Classifier` or `Detector`.
 FORMAT_1_METHODS = {
     "paper": ("Paper", {}),
-    "fast": ("", {"backbone": "mobilenet"}),
+    "fast": ("", {"fast": True}),
     "four_bands": ("", {"n_bands": 4}),
     "spectrum": ("", {"features": "spectrum"}),
     **{model: ("Paper", {"model": model}) for model in ("svm", "knn", "resnet")},

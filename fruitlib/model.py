@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from fruitlib.errors import InputError, UsageError
 from fruitlib.files import read_json, remove, write_json
 from fruitlib.migrations import MODEL_FORMAT, migrate
 from fruitlib.outputs import Output, claim_folder
+from fruitlib.prediction import Method, Prediction
+from fruitlib.sorting import Sorter
 from fruitlib.studies import STUDIES, Study
 
 
@@ -63,45 +65,15 @@ class Predictor:
         return cls(**settings, scores=lambda X: run(X)[-1])
 
 
-def open_onnx(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
-    """An ONNX file as a function from its one input to its outputs."""
+def open_onnx(file: Path | bytes) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """An ONNX file, or its content, as a function from its one input to its outputs."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are already graded side by side
-    session = onnxruntime.InferenceSession(path.read_bytes(), options)
+    content = file.read_bytes() if isinstance(file, Path) else file
+    session = onnxruntime.InferenceSession(content, options)
     return lambda X: session.run(None, {session.get_inputs()[0].name: X})
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """What a method makes of one file: `scores` (fruit, classes), and what there is to draw.
-
-    That is a mask of `defects` over an `image`, or else the photo itself. A study that finds
-    several fruit in a file gives their `boxes`, (fruit, 4) of x0, y0, x1, y1.
-    """
-
-    scores: np.ndarray
-    image: np.ndarray | None = None
-    defects: np.ndarray | None = None
-    boxes: np.ndarray | None = None
-
-
-def least_sound(scores: np.ndarray, sound: int) -> np.ndarray:
-    """Of a fruit's views' `scores`, those of the view that looks least like the class `sound`."""
-    return min(scores, key=lambda view: (view.argmax() == sound, view[sound]))
-
-
-class Method(Protocol):
-    """A trained method. Each study's module `inspector` has a `load` that undoes `save`."""
-
-    @property
-    def name(self) -> str:
-        """What ``--method`` calls it. The names of its files start with this."""
-
-    def examine(self, path: Source) -> Prediction: ...
-
-    def save(self, folder: Path) -> dict: ...
 
 
 @dataclass(frozen=True)
@@ -118,6 +90,15 @@ class Model:
     bits: int
     folder: Path
     manifest: dict
+    sorter: Sorter | None  # a detector has none, and neither has a model of format 1
+
+    @property
+    def one_class(self) -> bool:
+        """Whether it learnt from sound fruit alone."""
+        return getattr(self.method, "one_class", False)
+
+    def examine(self, path: Source) -> Prediction:
+        return self.sorter.examine(self.method, path) if self.sorter else self.method.examine(path)
 
 
 def write_model(folder: Path, manifest: dict, files: Mapping[str, bytes]) -> None:
@@ -173,7 +154,8 @@ def open_model(folder: str | Path, method: str | None = None, **settings: Any) -
             raise ValueError(name)
         loaded = study.module("inspector").load(folder, name, methods[name]["settings"] | settings)
         classes, bits = list(map(str, manifest["classes"])), int(manifest["bits"])
-        return Model(study, loaded, classes, manifest["sound"], bits, folder, manifest)
+        sorter = methods[name].get("sorter") and Sorter.load(folder, name, methods[name]["sorter"])
+        return Model(study, loaded, classes, manifest["sound"], bits, folder, manifest, sorter)
     except InputError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower class

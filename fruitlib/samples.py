@@ -7,10 +7,36 @@ import numpy as np
 import pandas as pd
 
 from fruitlib.data.dataset import Dataset
-from fruitlib.data.images import read_shrunk
+from fruitlib.data.images import Pixels, read_shrunk
 from fruitlib.data.names import canonical, format_names
 from fruitlib.data.splits import Split, evaluation_folds
 from fruitlib.errors import InputError, require_type
+from fruitlib.foreground import ellipse_in
+from fruitlib.imaging import shrink
+from fruitlib.sorting import TRAY, Sorter, cut_out
+
+
+def each_fruit(data: Dataset) -> Dataset:
+    """A data set in which each fruit that a table of ``predict`` boxes is a photo of its own."""
+    boxed = data.table.annotation.notna() & ~data.table.label_files.astype(bool)
+    if not boxed.any():
+        return data
+    rows, spelling = [], {canonical(label): label for label in data.table.label}
+    for row, is_boxed in zip(data.table.to_dict("records"), boxed, strict=True):
+        if not is_boxed:
+            rows.append(row | {"title": row["name"]})
+            continue
+        image, shapes = read_shrunk(row["photo"], TRAY), row["annotation"].shapes
+        ellipses = [ellipse_in(one.bounds * len(image) / row["height"]) for one in shapes]
+        for place, (shape, fruit) in enumerate(zip(shapes, ellipses, strict=True)):
+            title, others = (
+                f"{row['name']}, fruit {place + 1}",
+                ellipses[:place] + ellipses[place + 1 :],
+            )
+            photo = Pixels(shrink(cut_out(image, fruit, others, Sorter.frame)[0], 640), title)
+            label = spelling.get(canonical(shape.label), shape.label)
+            rows.append(row | {"photo": photo, "label": label, "title": title, "annotation": None})
+    return replace(data, table=pd.DataFrame(rows))
 
 
 @dataclass(frozen=True)
@@ -86,8 +112,16 @@ class Samples:
     def spelt_as(self, classes: Iterable) -> "Samples":
         """The same samples, with each label spelt as that of some `classes` which it matches."""
         spelling = {canonical(str(name)): str(name) for name in classes}
-        labels = [spelling.get(canonical(label), label) for label in self.table.label]
+        return self.relabelled({c: spelling.get(canonical(c), c) for c in self.classes})
+
+    def relabelled(self, names: Mapping[str, str]) -> "Samples":
+        labels = [names.get(label, label) for label in self.table.label]
         return replace(self, table=self.table.assign(label=labels), y=labels)
+
+    def only(self, rows: np.ndarray) -> "Samples":
+        X, y, extras = self.take(rows)
+        table = self.table.iloc[rows].reset_index(drop=True)
+        return replace(self, table=table, X=X, y=y, extras=extras)
 
     def take(self, rows: Iterable[int]) -> tuple[list, list, dict[str, list]]:
         """The X, y and extras of some rows."""

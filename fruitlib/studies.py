@@ -17,7 +17,8 @@ class Study:
 
     Its experiment suits the public `stand_ins`, and its notebooks also use the sets `shown` and the
     pretrained `weights`. It reads `cubes`, or photos.
-    One that `detects` learns from boxes, and finds every fruit in a photo.
+    One that `detects` learns from boxes, and finds every fruit in a photo. With `one_class`,
+    its notebook ``one_class.py`` learns from sound fruit alone.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Study:
     weights: tuple[str, ...] = ()
     cubes: bool = False
     detects: bool = False
+    one_class: bool = False
 
     def module(self, name: str) -> ModuleType:
         """One of the modules that every study has: `estimators`, `inspector` or `needs`."""
@@ -43,7 +45,7 @@ class Study:
 
 STUDIES = {
     "walnut": Study("walnut", stand_ins=("hazelnut", "chestnut")),
-    "cherry": Study("cherry", stand_ins=("plum",), weights=("mobilenetv3", "dinov2")),
+    "cherry": Study("cherry", stand_ins=("plum",), weights=("dinov2", "convnext"), one_class=True),
     "blueberry": Study("blueberry", ("blueberry",), weights=("mobilenetv3",), detects=True),
     "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
 }

@@ -64,7 +64,9 @@ def test_each_number_links_to_a_section_that_shows_it(name, least):
 @pytest.mark.skipif(not PAGES, reason="run `make book` first")
 def test_every_score_in_the_first_pages_prose_is_such_a_link():
     values = article(SOURCES / "_build/html/index.html").select("span.pasted-text")
-    assert [value.text for value in values if "." in value.text and not value.find_parent("a")] == []
+    assert [
+        value.text for value in values if "." in value.text and not value.find_parent("a")
+    ] == []
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -11,6 +11,7 @@ from IPython.core.getipython import get_ipython
 
 from fruitlib.data import Dataset, load, sound_class
 from fruitlib.data.images import read_shrunk
+from fruitlib.errors import InputError
 from fruitlib.report.page import say
 
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".yaml", ".yml")
@@ -32,6 +33,15 @@ def labelled(data: Dataset, least: int = 4) -> bool:
     """Whether there are two classes or more, each of some fruit to learn from and to test on."""
     fruit = data.table.groupby("label").group.nunique()
     return len(fruit) > 1 and fruit.min() >= least
+
+
+def require_labels(data: Dataset) -> Dataset:
+    """Refuse data that is not `labelled`."""
+    if not labelled(data):
+        raise InputError(
+            f"{data.name}: this chapter takes two classes or more, of four fruit each."
+        )
+    return data
 
 
 def damaged(data: Dataset) -> pd.DataFrame:

@@ -24,8 +24,8 @@ from fruitlib.errors import UsageError
 from fruitlib.estimator import Between, Estimator
 from fruitlib.files import digest, read_json, write_json
 from fruitlib.inputs import describe
-from fruitlib.model import Prediction
 from fruitlib.parallel import read_each
+from fruitlib.prediction import Prediction
 
 CHANGES = ("ghost", "attention", "bifpn", "alpha_eiou")
 Stops = Iterator[tuple[int, Finder]]

@@ -12,7 +12,8 @@ from fruitlib.blueberry.augment import GREY
 from fruitlib.blueberry.overlap import ALPHA, LIMIT, MOST, suppress
 from fruitlib.data.images import Source, decode
 from fruitlib.imaging import shrink
-from fruitlib.model import Prediction, open_onnx
+from fruitlib.model import open_onnx
+from fruitlib.prediction import Prediction
 
 FLOOR = 0.01  # a box that scores less is never reported
 

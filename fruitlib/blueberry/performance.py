@@ -8,7 +8,7 @@ from fruitlib.blueberry.photos import read_boxed
 from fruitlib.blueberry.scoring import score
 from fruitlib.blueberry.tables import as_arrays, classes_of
 from fruitlib.evaluation import Comparison
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 from fruitlib.report.intervals import Bootstrap
 
 

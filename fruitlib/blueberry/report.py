@@ -17,7 +17,7 @@ from fruitlib.data.boxes import CORNERS
 from fruitlib.data.images import read_shrunk
 from fruitlib.data.names import format_names
 from fruitlib.imaging import drawable, label_boxes
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 from fruitlib.report import Bootstrap, Estimate, dots, gallery, say, show, show_doubts, table
 
 Results = dict[str, Any]

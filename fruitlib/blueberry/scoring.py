@@ -10,7 +10,7 @@ from faster_coco_eval import COCO, COCOeval_faster
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.tables import IGNORED
 from fruitlib.data.boxes import CORNERS
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 
 RECALLS = np.linspace(0, 1, 101)  # where COCO reads a precision and recall curve
 

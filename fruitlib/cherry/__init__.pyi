@@ -1,3 +1,4 @@
 from .estimators import Classifier, PaperClassifier
+from .one_class import AnomalyDetector
 
-__all__ = ["Classifier", "PaperClassifier"]
+__all__ = ["AnomalyDetector", "Classifier", "PaperClassifier"]

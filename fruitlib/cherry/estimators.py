@@ -1,50 +1,68 @@
 """The cherry study's methods, as scikit-learn estimators."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import ClassVar
 
 import numpy as np
 from sklearn.metrics import recall_score
 
-from fruitlib.cherry.backbones import FrozenBackbone
-from fruitlib.cherry.head import fit_heads, fit_temperature
-from fruitlib.cherry.inspector import Grader
+from fruitlib.calibration import fit_temperature, softmax
+from fruitlib.cherry import backbone
+from fruitlib.cherry.head import Head, KernelRidge, block_scale
+from fruitlib.cherry.inspector import Grader, NetworkGrader, description
+from fruitlib.cherry.patches import remember
 from fruitlib.cherry.photos import SIDE, read_square
 from fruitlib.classifier import FruitClassifier
-from fruitlib.data.images import Source
 from fruitlib.data.splits import inner_folds
 from fruitlib.errors import UsageError
 from fruitlib.estimator import Between
 from fruitlib.features import FeatureCache
+from fruitlib.pretrained.dino import PATCH, WIDTH
+from fruitlib.sorting import Reading
 
-ZOOMS = (0.9, 0.9, 0.9, 0.9, 0.7, 0.7)
-ALPHAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1)
+ALPHAS, MIXES = (0.015, 0.05, 0.15, 0.5), (0.15, 0.5, 0.85)
+MEMORY, REMEMBERED = 6000, 32  # patches that a heat map compares with, and photos that give them
 
-
-def _embed(photo: Source, backbone: FrozenBackbone, zooms: Sequence[float]) -> np.ndarray:
-    return Grader("", backbone, backbone.side, zooms).embed(photo)
-
-
-EMBEDDINGS = FeatureCache(_embed, 40_000, on_disk=True)  # 10 kB each
+FEATURES = FeatureCache(backbone.read_features, 40_000, on_disk=True)  # 19 kB each
+TOKENS = FeatureCache(backbone.read_tokens, 1000)  # 200 kB each
 SQUARES = FeatureCache(read_square, 40_000)  # 12 kB each
 
 
-class Classifier(FruitClassifier):
-    """The better way: kernel ridge regression on the features of a frozen, pretrained network.
+class FrozenClassifier(FruitClassifier):
+    """A method whose frozen networks see a photo at `size` pixels a side."""
+
+    study = "cherry"
+    size: int
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        if self.size % PATCH:
+            raise UsageError(f"size must be a multiple of {PATCH}, not {self.size}.")
+
+    def _side(self) -> int:
+        return self.size
+
+    def _reading(self) -> Reading:
+        return Reading(self._side())
+
+
+class Classifier(FrozenClassifier):
+    """The better way: kernel ridge regression on the features of two frozen, pretrained networks.
 
     Parameters
     ----------
-    backbone : "dinov2" or "mobilenet"
-        DINOv2 also looks at crops of the fruit. MobileNetV3, the method ``fast``, does not.
     size : int
-        The side in pixels at which the network sees a photo. For DINOv2, a multiple of 14.
-    zooms : sequence of float
-        For each crop, the share of the fruit's box that it shows.
+        The side in pixels at which the networks see a photo: a multiple of 14.
+    fast : bool
+        Halve that side, which takes a quarter of the time. This is the method ``fast``.
     alphas : sequence of float
         The ridge penalties to choose among.
+    mixes : sequence of float
+        ConvNeXt's shares of the distance between two photos to choose among. DINOv2 has the rest.
     cv : int
-        The inner folds on which the penalty and the crops are chosen.
+        The inner folds on which those are chosen, and the scores are calibrated.
     sound : str, optional
         The class without defects, if it is not called good, sound, ok or the like.
     random_state : int
@@ -52,62 +70,82 @@ class Classifier(FruitClassifier):
     Attributes
     ----------
     search_ : list
-        Each setting that was tried: its looks, its penalty and its balanced accuracy.
+        Each setting that was tried: its mix, its penalty and its balanced accuracy.
     validation_score_ : float
         The best of those.
 
     Examples
     --------
     >>> photos = fruitlib.data.load("nuts").table
-    >>> model = fruitlib.cherry.Classifier(backbone="mobilenet", size=96)
+    >>> model = fruitlib.cherry.Classifier(fast=True)
     >>> model.fit(photos.path, photos.label, photos.group).predict_proba(photos.path[:2]).shape
     (2, 2)
     """
 
-    study, recorded = "cherry", ("search_", "validation_score_")
-    constraints: ClassVar = {
-        "backbone": ("dinov2", "mobilenet"), "size": Between(28, 1024), "cv": Between(2),
-    }  # fmt: skip
+    recorded, threadsafe = ("search_", "validation_score_"), True
+    constraints: ClassVar = {"size": Between(56, 1024), "fast": (False, True), "cv": Between(2)}
     method_: Grader
 
     def __init__(
         self,
-        backbone: str = "dinov2",
         size: int = 224,
-        zooms: Sequence[float] = ZOOMS,
+        fast: bool = False,
         alphas: Sequence[float] = ALPHAS,
+        mixes: Sequence[float] = MIXES,
         cv: int = 5,
         sound: str | None = None,
         random_state: int = 0,
     ) -> None:
-        self.backbone, self.size, self.zooms, self.alphas = backbone, size, zooms, alphas
+        self.size, self.fast, self.alphas, self.mixes = size, fast, alphas, mixes
         self.cv, self.sound, self.random_state = cv, sound, random_state
 
+    def _side(self) -> int:
+        return PATCH * max(3, self.size // PATCH // 2) if self.fast else self.size
+
     def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Grader:
-        name, zooms = ("better", self._zooms()) if self.backbone == "dinov2" else ("fast", ())
-        backbone = FrozenBackbone(self.backbone, self.size)
-        embeddings = np.array(EMBEDDINGS(X, backbone, zooms))
-        crops = list(range(1, 1 + len(zooms)))
-        looks = {"crops": crops, "both": [0, *crops]} if zooms else {"whole photo": [0]}
-        features = {used: embeddings[:, rows].mean(axis=1) for used, rows in looks.items()}
-
-        logits = self._unseen_logits(features, y, groups)
-        scores = {
-            setting: recall_score(y, values.argmax(axis=1), average="macro")
-            for setting, values in logits.items()
-        }
-        used, alpha = max(scores, key=scores.__getitem__)
+        alphas = self._numbers("alphas", Between(1e-9))
+        mixes = self._numbers("mixes", Between(0.01, 0.99))
+        features, targets = np.array(FEATURES(X, self._side())), np.eye(len(self.classes_))[y]
+        folds = inner_folds(y, groups, self.cv, self.random_state)
+        ridges, logits = {}, dict[tuple[float, float], np.ndarray]()
+        for mix in mixes:
+            stages = len(backbone.BLOCKS) - 1
+            scale = block_scale(features, backbone.BLOCKS, [1 - mix] + [mix / stages] * stages)
+            ridge = ridges[mix] = KernelRidge(features, scale)
+            for alpha, (train, check) in product(alphas, folds):
+                unseen = ridge.fit(train, targets, alpha).predict(ridge.features[check])
+                logits.setdefault((mix, alpha), np.zeros_like(targets))[check] = unseen
+        scores = {s: recall_score(y, logits[s].argmax(axis=1), average="macro") for s in logits}
         self.search_ = [[*setting, score] for setting, score in scores.items()]
-        self.validation_score_ = scores[used, alpha]
+        mix, alpha = max(scores, key=scores.__getitem__)
 
-        (head,) = fit_heads(features[used], y, len(self.classes_), [alpha])
-        head = head._replace(weights=head.weights / fit_temperature(logits[used, alpha], y))
-        return Grader(name, backbone, self.size, zooms, looks[used], head)
+        # The head takes the temperature in, so that its ONNX file is calibrated by itself.
+        self.temperature_ = fit_temperature(logits[mix, alpha], y)
+        head = ridges[mix].head(targets, alpha)
+        self.head_ = head._replace(weights=head.weights / self.temperature_)
+        self._unseen = softmax(logits[mix, alpha] / self.temperature_)
+        return self._grader(self.head_, X, y)
 
-    def _zooms(self) -> tuple[float, ...]:
-        if self.size % 14:
-            raise UsageError(f"For DINOv2, size must be a multiple of 14, not {self.size}.")
-        return self._numbers("zooms", Between(0.1, 2))
+    def _grader(self, head: Head, X: list, y: np.ndarray) -> Grader:
+        side, sound = self._side(), self._is_sound(y)
+
+        def run(photos: np.ndarray) -> list[np.ndarray]:
+            features, tokens = backbone.run(side, False, photos)
+            return [softmax(head.logits(features)), tokens]
+
+        # Taken in the order of their content, the photos are much the same in every fold.
+        order = np.argsort([self._digest(photo) for photo in X])
+        kinds = np.unique(y[sound] if sound.any() else y)
+        memories = []
+        for kind in kinds:
+            photos = [X[row] for row in order[y[order] == kind][: 1 + REMEMBERED // len(kinds)]]
+            patches = np.array(TOKENS(photos, side))[:, 1:]
+            memories.append(remember(patches, MEMORY // len(kinds), self.random_state))
+        owners = np.repeat(kinds, [0 if sound.any() else len(memory) for memory in memories])
+        graph = partial(backbone.grader_graph, side, head, list(map(str, self.classes_)))
+        return Grader(
+            "fast" if self.fast else "better", run, side, np.vstack(memories), owners, graph
+        )
 
     def _numbers(self, name: str, allowed: Between) -> tuple[float, ...]:
         values = getattr(self, name)
@@ -115,22 +153,14 @@ class Classifier(FruitClassifier):
             raise UsageError(f"{name} must be a sequence, each item {allowed}, not {values!r}.")
         return tuple(map(float, values))
 
-    def _unseen_logits(self, features: dict, y: np.ndarray, groups: np.ndarray) -> dict:
-        """For each choice of looks and penalty, every photo's logits from the other inner folds."""
-        alphas, classes = self._numbers("alphas", Between(1e-9)), len(self.classes_)
-        logits = {setting: np.zeros((len(y), classes)) for setting in product(features, alphas)}
-        folds = inner_folds(y, groups, self.cv, self.random_state)
-        for (used, X), (train, check) in product(features.items(), folds):
-            heads = fit_heads(X[train], y[train], classes, alphas)
-            for alpha, head in zip(alphas, heads, strict=True):
-                logits[used, alpha][check] = head.logits(X[check])
-        return logits
+    def _examined(self, X: list) -> tuple[np.ndarray, list[np.ndarray]]:
+        if not hasattr(self, "head_"):  # a model that was loaded has only its ONNX file
+            return super()._examined(X)
+        features = np.array(FEATURES(X, self._side()))
+        return softmax(self.head_.logits(features)), [description(features[:, :WIDTH])]
 
-    def _scores(self, X: list) -> np.ndarray:
-        grader = self.method_
-        if isinstance(grader.run, FrozenBackbone):
-            return grader.grade(np.array(EMBEDDINGS(X, grader.run, grader.zooms)))
-        return super()._scores(X)
+    def __getstate__(self) -> dict:
+        return {name: value for name, value in super().__getstate__().items() if name != "head_"}
 
 
 class PaperClassifier(FruitClassifier):
@@ -149,6 +179,9 @@ class PaperClassifier(FruitClassifier):
     augment_size : int
         The side at which a photo is augmented, before it is shrunk. A larger one blurs less, and
         needs more memory. With 0, nothing is augmented.
+    cv : int
+        The inner folds on which its scores are calibrated. Each trains it again, so by default
+        there are none.
 
     Examples
     --------
@@ -158,12 +191,12 @@ class PaperClassifier(FruitClassifier):
     (3,)
     """
 
-    study, slow = "cherry", True
+    study, gate_margin = "cherry", 1.5  # it compares the middle of a photo, whatever lies there
     constraints: ClassVar = {
         "steps": Between(1), "dropout": Between(0.0, 0.95),
-        "size": Between(8, 512), "augment_size": Between(0, 1024),
+        "size": Between(8, 512), "augment_size": Between(0, 1024), "cv": Between(0),
     }  # fmt: skip
-    method_: Grader
+    method_: NetworkGrader
 
     def __init__(
         self,
@@ -173,11 +206,15 @@ class PaperClassifier(FruitClassifier):
         random_state: int = 0,
         size: int = SIDE,
         augment_size: int = SIDE,
+        cv: int = 0,
     ) -> None:
-        self.steps, self.dropout, self.sound = steps, dropout, sound
+        self.steps, self.dropout, self.sound, self.cv = steps, dropout, sound, cv
         self.random_state, self.size, self.augment_size = random_state, size, augment_size
 
-    def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Grader:
+    def _reading(self) -> Reading:
+        return Reading(self.size, finds=False)  # finding the fruit takes longer than the network
+
+    def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> NetworkGrader:
         from fruitlib.cherry import network
 
         squares = np.array(SQUARES(X, max(self.size, self.augment_size)))
@@ -185,9 +222,12 @@ class PaperClassifier(FruitClassifier):
             squares, y, len(self.classes_), self.steps, self.random_state, self.dropout,
             vary=self.augment_size > 0, side=self.size,
         )  # fmt: skip
-        return Grader("paper", cnn.predict_on_batch, self.size, network=cnn)
+        return NetworkGrader(cnn.predict_on_batch, self.size, cnn)
 
-    def _scores(self, X: list) -> np.ndarray:
+    def _descriptions(self, X: list) -> list[np.ndarray]:
+        return []
+
+    def _examined(self, X: list) -> tuple[np.ndarray, list[np.ndarray]]:
         squares = SQUARES(X, self.method_.side)
         batches = (np.array(squares[n : n + 64], np.float32) for n in range(0, len(X), 64))
-        return np.concatenate([self.method_.run(batch) for batch in batches])
+        return np.concatenate([self.method_.run(batch) for batch in batches]), []

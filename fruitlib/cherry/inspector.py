@@ -1,77 +1,130 @@
-"""A trained method: a network and, if that was frozen, a classifier of its features."""
+"""The trained methods: the paper's network, a grader of frozen features, a finder of anomalies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fruitlib.cherry.head import Head, softmax
-from fruitlib.cherry.looks import look
-from fruitlib.cherry.photos import read_square, require_fruit
-from fruitlib.data.images import Source, decode
-from fruitlib.model import Prediction, open_onnx
+from fruitlib.cherry.format1 import LookingGrader
+from fruitlib.cherry.head import Head
+from fruitlib.cherry.patches import anomaly_map, anomaly_score, unit
+from fruitlib.cherry.photos import read_square, read_whole
+from fruitlib.data.images import Source
+from fruitlib.model import open_onnx
+from fruitlib.prediction import Prediction
+
+Network = Callable[[np.ndarray], list[np.ndarray]]
+USUAL = 0.6  # how far other light or another pose moves a photo's unit token
+HOT = 0.3, 0.6  # the distances of a patch from which it is drawn, and at which it is brightest
+
+
+@dataclass(frozen=True)
+class NetworkGrader:
+    """The paper's `network`, which `run`s on squares of `side`."""
+
+    name: ClassVar = "paper"
+    run: Callable[[np.ndarray], np.ndarray]
+    side: int
+    network: Any = None
+
+    def examine(self, path: Source) -> Prediction:
+        return Prediction(self.run(read_square(path, self.side)[None].astype(np.float32)))
+
+    def save(self, folder: Path) -> dict:
+        from fruitlib.pretrained.backend import export
+
+        export(self.network, folder / "paper.onnx")
+        return {"side": self.side}
+
+
+def description(tokens: np.ndarray) -> np.ndarray:
+    """What a gate compares: the token for the whole of each photo."""
+    return unit(tokens) / USUAL
 
 
 @dataclass(frozen=True)
 class Grader:
-    """A network that `run`s on squares of `side`, and a `head` that grades what it gives.
+    """A network that `run`s from photos to their scores and tokens. `graph` gives its ONNX file.
 
-    With `zooms` the network also looks at crops of the fruit. The `looks` are those that count.
+    A heat map shows where a photo is unlike a `memory` of patches: of sound fruit or, where the
+    patches have `owners`, of the classes other than its own.
     """
 
     name: str
-    run: Callable[[np.ndarray], np.ndarray]
+    run: Network
     side: int
-    zooms: Sequence[float] = ()
-    looks: Sequence[int] = (0,)
-    head: Head | None = None
-    network: Any = None
-
-    def embed(self, path: Source) -> np.ndarray:
-        """The network's output for each look at a photo, (looks, outputs)."""
-        if self.zooms:
-            image = require_fruit(decode(path, 3 * self.side)[0], path)
-            return look(image, self.run, self.side, self.zooms)
-        return self.run(read_square(path, self.side)[None].astype(np.float32))
-
-    def grade(self, embeddings: np.ndarray) -> np.ndarray:
-        """The class scores of photos, from their `embeddings`: (photos, looks, outputs)."""
-        mean = embeddings[:, list(self.looks)].mean(axis=1)
-        return mean if self.head is None else softmax(self.head.logits(mean))
+    memory: np.ndarray
+    owners: np.ndarray
+    graph: Callable[[], bytes]
 
     def examine(self, path: Source) -> Prediction:
-        """Grade the photo in a file."""
-        return Prediction(self.grade(self.embed(path)[None]))
+        scores, (tokens,) = self.run(read_whole(path, self.side)[None])
+        heat = partial(self._heat, tokens[1:], int(scores.argmax()))
+        return Prediction(scores, heat=heat, descriptions=(description(tokens[:1]),))
+
+    def _heat(self, patches: np.ndarray, label: int) -> np.ndarray:
+        memory = self.memory[self.owners != label] if len(self.owners) else self.memory
+        return np.interp(anomaly_map(patches, memory), HOT, (0, 1))
 
     def save(self, folder: Path) -> dict:
-        """Write the network and the head, and return the settings that `load` needs."""
-        from fruitlib.pretrained.backend import export
-
-        export(getattr(self.run, "network", self.network), folder / f"{self.name}.onnx")
-        if self.head:
-            np.savez(folder / f"{self.name}-head.npz", **self.head._asdict())  # type: ignore[arg-type]
-        return {
-            "side": self.side,
-            "zooms": self.zooms,
-            "looks": self.looks,
-            "head": bool(self.head),
-        }
+        (folder / f"{self.name}.onnx").write_bytes(self.graph())
+        patches = self.memory.astype(np.float16)
+        np.savez(folder / f"{self.name}-memory.npz", patches=patches, owners=self.owners)
+        return {"side": self.side}
 
 
-def load(folder: Path, method: str, settings: dict) -> Grader:
-    """The grader that `Grader.save` wrote."""
-    run = open_onnx(folder / f"{method}.onnx")
-    head = None
-    if settings["head"]:
+@dataclass(frozen=True)
+class AnomalyFinder:
+    """A network that `run`s from photos to their tokens, and a `memory` of sound patches.
+
+    Its scores are for a defect and for none. They are equal at the anomaly score `limit`.
+    """
+
+    name: ClassVar = "better"
+    one_class: ClassVar = True
+    run: Network
+    side: int
+    memory: np.ndarray
+    limit: float
+    graph: Callable[[], bytes]
+
+    def examine(self, path: Source) -> Prediction:
+        return self.judge(self.run(read_whole(path, self.side)[None])[0][0])
+
+    def judge(self, tokens: np.ndarray) -> Prediction:
+        anomalies = anomaly_map(tokens[1:], self.memory)
+        defect = self.defect_score(np.array(anomaly_score(anomalies)))
+        return Prediction(
+            np.array([[defect, 1 - defect]]),
+            heat=lambda: anomalies / (0.8 * self.limit) - 1,  # from a little under the limit
+            descriptions=(description(tokens[:1]),),
+        )
+
+    def defect_score(self, anomaly: np.ndarray) -> np.ndarray:
+        """An anomaly score from 0 to 1. The power spreads the usual ones over that range."""
+        return anomaly**4 / (anomaly**4 + self.limit**4)
+
+    def save(self, folder: Path) -> dict:
+        (folder / "better.onnx").write_bytes(self.graph())
+        np.savez(folder / "better-memory.npz", patches=self.memory.astype(np.float16))
+        return {"side": self.side, "limit": self.limit}
+
+
+def load(folder: Path, method: str, settings: dict) -> Any:
+    """The method that one of these classes' `save` wrote."""
+    file, side = folder / f"{method}.onnx", int(settings["side"])
+    run = open_onnx(file)
+    if method == "paper":
+        return NetworkGrader(lambda X: run(X)[0], side)
+    if "looks" in settings:
         with np.load(folder / f"{method}-head.npz", allow_pickle=False) as arrays:
-            head = Head(*arrays.values())
-    return Grader(
-        method,
-        lambda X: run(X)[0],
-        int(settings["side"]),
-        tuple(settings["zooms"]),
-        settings["looks"],
-        head,
-    )
+            looking = settings["zooms"], settings["looks"], Head(*arrays.values())
+        return LookingGrader(method, lambda X: run(X)[0], side, *looking)
+    with np.load(folder / f"{method}-memory.npz", allow_pickle=False) as arrays:
+        memory = arrays["patches"].astype(np.float32)
+        if "limit" in settings:
+            return AnomalyFinder(run, side, memory, float(settings["limit"]), file.read_bytes)
+        return Grader(method, run, side, memory, arrays["owners"], file.read_bytes)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fruitlib.data.images import Source, decode
-from fruitlib.errors import InputError
+from fruitlib.errors import NoFruit
 from fruitlib.imaging import is_blank, resize
 from fruitlib.parallel import read_each
 
@@ -23,10 +23,15 @@ def read_square(path: Source, side: int = SIDE) -> np.ndarray:
     return require_fruit(prepare(decode(path, side)[0], side), path)
 
 
+def read_whole(path: Source, side: int) -> np.ndarray:
+    """A photo at `side` or larger, for a network that resizes it itself."""
+    return require_fruit(decode(path, side)[0], path)
+
+
 def require_fruit(image: np.ndarray, path: Source) -> np.ndarray:
     """Refuse an image that is blank."""
     if is_blank(image):
-        raise InputError(f"{path}: no fruit found. The photo is all of one colour.")
+        raise NoFruit(f"{path}: no fruit found. The photo is all of one colour.")
     return image
 
 

@@ -11,6 +11,7 @@ from fruitlib.data.dataset import Dataset
 from fruitlib.data.envi_files import find_cubes
 from fruitlib.data.loading import find, require_whole
 from fruitlib.data.names import format_names
+from fruitlib.data.shortcuts import shortcuts
 from fruitlib.errors import InputError
 from fruitlib.studies import STUDIES
 
@@ -24,6 +25,7 @@ class Checked:
     fits: dict[str, list[str]]
     refuses: dict[str, str]
     suggested: str  # the study to try first
+    shortcuts: list[str]
 
     def _repr_html_(self) -> str:
         from fruitlib.commands.sheets import sheet
@@ -37,7 +39,7 @@ class Checked:
         kind = "scans" if self.data.cubes else "photos"
         parts = [column for column in ("group", "split", "fold") if any(given[column])]
         told = f" Given: {', '.join(parts)}." if parts else ""
-        lines = [f"Found {len(given):,} {kind}. Layout: {self.data.layout}.{told}"]
+        lines = [*self.shortcuts, f"Found {len(given):,} {kind}. Layout: {self.data.layout}.{told}"]
         if not self.data.box_classes and (mixed := sum(table.groupby("group").label.nunique() > 1)):
             lines.append(
                 f"{mixed:,} of the {table.group.nunique():,} groups hold {kind} of several "
@@ -63,9 +65,9 @@ class Checked:
         return [*lines, f"Studies that fit: {', '.join(self.fits) or 'none'}."]
 
     def __repr__(self) -> str:
-        first, *rest = self.lines()
+        lines, top = self.lines(), 1 + len(self.shortcuts)
         counts = [] if self.counts.empty else ["", self.counts.to_string(), ""]
-        return "\n".join([first, *counts, *rest])
+        return "\n".join([*lines[:top], *counts, *lines[top:]])
 
 
 def check(data: str | Path | Dataset | list) -> Checked:
@@ -80,7 +82,8 @@ def check(data: str | Path | Dataset | list) -> Checked:
     -------
     Checked
         It prints as its findings, and a notebook shows its contact sheet. `fits` has the studies
-        that can learn from the data, and `refuses` the reasons of the others.
+        that can learn from the data, and `refuses` the reasons of the others. `shortcuts` names
+        whatever gives a class away and is not the fruit.
 
     Examples
     --------
@@ -127,7 +130,7 @@ def check(data: str | Path | Dataset | list) -> Checked:
     for name in fits:  # each study reads the files in its own way
         fits[name] += [note for note in readings[name].notes if note not in readings[main].notes]
     counts = _counts(readings[main])
-    return Checked(readings[main], counts, fits, refuses, main)
+    return Checked(readings[main], counts, fits, refuses, main, shortcuts(readings[main]))
 
 
 def _counts(data: Dataset) -> pd.DataFrame:

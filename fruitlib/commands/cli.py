@@ -25,8 +25,8 @@ def book(args: argparse.Namespace) -> None:
     from fruitbook.commands.book import build, build_own
 
     if not args.data:
-        html = build(args.edition, [args.only] if args.only else list(STUDIES), args.out)
-    elif args.only:
+        html = build(args.edition, args.only, args.out)
+    elif args.only in STUDIES:
         html = build_own(args.edition, args.only, args.data, args.out)
     else:
         raise UsageError("--data needs --only STUDY, to say which part to build on it.")
@@ -116,7 +116,13 @@ def predict(args: argparse.Namespace) -> None:
     from fruitlib.commands.grades import write_grades
     from fruitlib.commands.predict import Job
 
-    job = Job.of(args.run, args.inputs, args.method, args.min_score, args.by_folder, args.draw)
+    options = args.method, args.min_score, args.by_folder, args.draw, args.miss
+    job = Job.of(args.run, args.inputs, *options)
+    if (threshold := job.grading.threshold) is not None and (sorter := job.grading.model().sorter):
+        print(
+            f"Rejecting from a defect_score of {threshold:.3g}. On unseen fruit, that rejected "
+            f"{sorter.calibration.rejected(threshold):.0%} of the sound ones."
+        )
     rows, failed = write_grades(job, args.out, args.scheduler)
     print(f"Wrote {rows} row(s) to {args.out}")
     if failed:
@@ -131,7 +137,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub = commands.add_parser("book", help="execute the notebooks and build the book")
     sub.add_argument("--edition", choices=BUDGETS, default="quick", help="default: quick")
-    sub.add_argument("--only", choices=STUDIES, help="build this study's part alone")
+    sub.add_argument("--only", choices=[*STUDIES, "line"], help="build this part alone")
     sub.add_argument("--data", help=f"build that part on other files: {DATA}")
     sub.add_argument("--out", type=Path, default="_build", metavar="DIR", help="default: _build")
     sub.set_defaults(command=book)
@@ -191,6 +197,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--method", metavar="NAME", help=METHOD)
     sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with findings marked")
     sub.add_argument("--by-folder", action="store_true", help="one decision per folder of views")
+    sub.add_argument(
+        "--miss", type=float, metavar="SHARE",
+        help="the share of defects that may pass, such as 0.05; default: decide by the label",
+    )  # fmt: skip
     sub.add_argument(
         "--min-score", type=float, metavar="X",
         help="a detector's least score; default: the best on validation data",

@@ -11,7 +11,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fruitlib.commands.inputs import files_read
-from fruitlib.commands.predict import Job, Row
+from fruitlib.commands.predict import Job
+from fruitlib.commands.rows import Row
 from fruitlib.errors import InputError
 from fruitlib.files import as_text, digest, stamp
 from fruitlib.outputs import claim_file
@@ -39,7 +40,7 @@ def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int
 
 def _complete(partial: Path, job: Job, scheduler: str | None) -> None:
     """Add the rows that an unfinished table lacks."""
-    header = Row._fields[: 8 if job.boxed else 4]
+    header = job.columns
     with partial.open("a+b", buffering=0) as file:
         file.seek(max(0, file.tell() - 2))
         if file.read() != b"\r\n":  # new, or cut short
@@ -48,7 +49,7 @@ def _complete(partial: Path, job: Job, scheduler: str | None) -> None:
         done = sum(1 for _ in groupby(cells[0] for cells in _rows(partial)))
         with closing(job.results(scheduler, done)) as results:
             for rows in tqdm(results, None, job.count, initial=done, delay=1, disable=None):
-                _append(file, _lines(_cells(row)[: len(header)] for row in rows))
+                _append(file, _lines(_cells(row, len(header)) for row in rows))
 
 
 def _append(file: io.FileIO, lines: bytes) -> None:
@@ -62,9 +63,14 @@ def _append(file: io.FileIO, lines: bytes) -> None:
         raise
 
 
-def _cells(row: Row) -> list:
-    score = "" if row.score is None else f"{row.score:.4f}"
-    return [*map(as_text, [str(row.file), row.label or "", score, row.error]), *row[4:]]
+def _cells(row: Row, count: int) -> list:
+    def number(value: float | None, digits: int = 4) -> str:
+        return "" if value is None else f"{value:.{digits}f}"
+
+    texts = map(as_text, [str(row.file), row.label or "", number(row.score), row.error])
+    measures = number(row.defect_score, 6), number(row.diameter, 1), number(row.defect_share)
+    cells = [*texts, *row[4:9], *measures, *map(number, (row.probabilities or {}).values())]
+    return (cells + [""] * count)[:count]
 
 
 def _lines(rows: Iterable[Iterable]) -> bytes:

@@ -6,32 +6,23 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby, islice, tee
+from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from fruitlib.calibration import Calibration
 from fruitlib.commands.inputs import Array, Input, as_inputs, find_inputs, identity, passed_over
-from fruitlib.data.images import Photo, Source, read_image
+from fruitlib.commands.rows import Row, has_probabilities, picture, rows_of, worst
+from fruitlib.data.images import Photo
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import stamp
-from fruitlib.imaging import drawable, jpeg, label_boxes, mark
-from fruitlib.model import Model, Prediction, least_sound, model_folder, open_model, saved
+from fruitlib.imaging import jpeg
+from fruitlib.model import Model, model_folder, open_model, saved
 from fruitlib.outputs import locked, write_drawing
 from fruitlib.parallel import attempts
-
-
-class Row(NamedTuple):
-    """A fruit's grade, with its box if a file can hold several, or the reason why it has none."""
-
-    file: Path | int
-    label: str | None = None
-    score: float | None = None
-    error: str = ""
-    x0: int | None = None
-    y0: int | None = None
-    x1: int | None = None
-    y1: int | None = None
 
 
 def predict(
@@ -42,6 +33,7 @@ def predict(
     by_folder: bool = False,
     draw: str | Path | None = None,
     scheduler: str | None = None,
+    miss: float | None = None,
 ) -> Iterator[Row]:
     """Grade files, folders and arrays with a model, on all cores and in bounded memory.
 
@@ -51,15 +43,15 @@ def predict(
         What ``fruitlib run`` or an estimator's `save` wrote, or the estimator itself.
     *inputs : path, array or a sequence of those
         Photos or scans, or folders of them. An array is an RGB photo, or a scan's reflectance.
-    method, min_score, by_folder, draw, scheduler
+    method, min_score, by_folder, draw, scheduler, miss
         As the options of ``fruitlib predict``.
 
     Returns
     -------
     iterator of Row
-        Named tuples of `file`, `label`, `score`, `error` and `x0`, `y0`, `x1`, `y1`, each as soon
-        as it is ready. A file that cannot be graded gives a row with an `error`. An array's `file`
-        is its position among the inputs.
+        A named tuple for each fruit, as soon as it is ready. Its fields are the command's columns,
+        with the `probabilities` in one dictionary by class. A file that cannot be graded gives a
+        row with an `error`. An array's `file` is its position among the inputs.
 
     Examples
     --------
@@ -67,7 +59,8 @@ def predict(
     ['good', 'crack']
     """
     with ExitStack() as stack:
-        job = Job.of(stack.enter_context(saved(run)), inputs, method, min_score, by_folder, draw)
+        folder = stack.enter_context(saved(run))
+        job = Job.of(folder, inputs, method, min_score, by_folder, draw, miss)
         job.note_other_files()
         return _rows(job, scheduler, stack.pop_all())
 
@@ -89,20 +82,26 @@ class Grading:
     draw: Path | None
     digits: int
     start: Path  # of relative paths, which a worker would not know
+    by_folder: bool
+    threshold: float | None = None  # the defect score from which a fruit is rejected
 
-    def __call__(self, views: list[tuple[int, Input]]) -> Prediction:
-        """The finding for one numbered file, or for several views of one fruit."""
-        model, findings = self.model(), []
+    def __call__(self, views: list[tuple[int, Input]]) -> list[Row]:
+        """The rows for one numbered file or, `by_folder`, the one for several views of a fruit."""
+        model, rows, findings = self.model(), list[Row](), []
         for number, given in views:
             path = given if isinstance(given, Array) else self.start / given
             photo = path.content if isinstance(path, Array) else Photo(str(path), model.bits)
-            findings.append(found := model.method.examine(photo))
+            found = model.examine(photo)
+            rows += (own := rows_of(found, model, self.threshold))
             if self.draw:  # numbered, since photos in different folders can share a name
                 drawing = self.draw / f"{number:0{self.digits}} {path.stem}.jpg"
-                subject = identity(path)
-                write_drawing(drawing, jpeg(picture(photo, found, model.classes)), subject)
-            findings[-1] = Prediction(found.scores, boxes=found.boxes)
-        return join_views(findings, model) if findings[1:] else findings[0]
+                write_drawing(drawing, jpeg(picture(photo, found, own, model)), identity(path))
+            findings.append(found.scores)
+        if not self.by_folder:
+            return rows or [Row(0)]  # a photo in which a detector finds nothing still gets its row
+        if model.study.cubes and len(rows) > len(views):
+            raise InputError("A scan holds several fruit. Leave out --by-folder.")
+        return [worst(rows, np.vstack(findings), model)]
 
     def model(self) -> Model:
         return _open(self.folder, self.method, self.min_score, self.version)
@@ -127,11 +126,12 @@ class Job:
     def of(
         cls, run: str | Path, inputs: Iterable, method: str | None,
         min_score: float | None, by_folder: bool, draw: str | Path | None,
+        miss: float | None = None,
     ) -> "Job":  # fmt: skip
         folder = model_folder(run).absolute()
         drawings = Path(draw).absolute() if draw else None
         grading = Grading(
-            folder, stamp(folder.glob("*")), method, min_score, drawings, 0, Path.cwd()
+            folder, stamp(folder.glob("*")), method, min_score, drawings, 0, Path.cwd(), by_folder
         )
         study, classes = grading.model().study, grading.model().classes
         given = as_inputs(inputs, study.cubes)
@@ -147,6 +147,8 @@ class Job:
             )
         if min_score is not None and not (study.detects and 0 <= min_score <= 1):
             raise UsageError("--min-score is a number from 0 to 1, for a model that detects fruit.")
+        if miss is not None:
+            grading = replace(grading, threshold=_threshold(grading.model(), miss))
         if by_folder:  # the views of a folder must follow each other
             paths.sort(key=lambda path: path if path.is_dir() else path.parent)
             given = list(paths)
@@ -165,10 +167,14 @@ class Job:
         return self.grading.model().study.cubes
 
     @property
-    def boxed(self) -> bool:
-        """Whether its rows have boxes."""
-        study = self.grading.model().study
-        return (study.cubes or study.detects) and not self.by_folder
+    def columns(self) -> list[str]:
+        """The fields of a Row that its table has, and a probability's heading for each class."""
+        model, fields = self.grading.model(), list(Row._fields[:-1])
+        if model.sorter:
+            return fields + [f"p_{name}" for name in model.classes] * has_probabilities(model)
+        return fields[
+            : 8 if (model.study.cubes or model.study.detects) and not self.by_folder else 4
+        ]
 
     def units(self) -> Iterator[tuple[Path | int, list[tuple[int, Input]]]]:
         """What gets rows of its own, a file or a folder, each with its numbered files."""
@@ -194,47 +200,26 @@ class Job:
     def results(self, scheduler: str | None, skip: int = 0) -> Generator[list[Row], None, None]:
         """The rows of each unit after the first `skip`."""
         draw = self.grading.draw
-        with locked(draw, draw / ".fruitlib-lock") if draw else nullcontext():
+        lock = locked(draw, draw / ".fruitlib-lock") if draw else nullcontext()
+        with lock, threadpool_limits(1, "blas"):  # files are already graded side by side
             yield from self._results(scheduler, skip)
 
     def _results(self, scheduler: str | None, skip: int) -> Iterator[list[Row]]:
-        classes, boxed = self.grading.model().classes, self.boxed
         ahead, behind = tee(islice(self.units(), skip, None))
         findings = attempts(self.grading, (views for _, views in ahead), scheduler)
-        for found, (name, _) in zip(findings, behind, strict=True):
-            if isinstance(found, InputError):
-                yield [Row(name, error=str(found))]
-            elif self.by_folder and len(found.scores) > 1:
-                yield [Row(name, error="A scan holds several fruit. Leave out --by-folder.")]
-            else:
-                boxes: Any = found.boxes.round().astype(int).tolist() if boxed else [[]]
-                yield [
-                    Row(name, classes[scores.argmax()], float(scores.max()), "", *box)
-                    for scores, box in zip(found.scores, boxes, strict=True)
-                ] or [Row(name)]  # a photo without fruit still gets its row
+        for rows, (name, _) in zip(findings, behind, strict=True):
+            failed = isinstance(rows, InputError)
+            yield [Row(name, error=str(rows))] if failed else [r._replace(file=name) for r in rows]
 
 
-def join_views(views: Sequence[Prediction], model: Model) -> Prediction:
-    """One finding for the views of a fruit, unless one of them holds several fruit.
-
-    A defect may show in one view only, so the view that looks least sound decides.
-    """
-    scores = np.vstack([view.scores for view in views])
-    if len(scores) > len(views):
-        return Prediction(scores)
-    assert model.sound is not None  # `Job.of` has refused any other
-    return Prediction(least_sound(scores, model.classes.index(model.sound))[None])
-
-
-def picture(path: Source, found: Prediction, classes: Sequence[str]) -> np.ndarray:
-    """A finding drawn: its defects tinted, or else each fruit named on the photo."""
-    if found.image is not None:
-        return mark(found.image, found.defects)
-    photo, kinds = read_image(path), found.scores.argmax(axis=1).tolist()
-    boxes = np.array([[0, 0, *photo.shape[1::-1]]]) if found.boxes is None else found.boxes
-    names = drawable(classes)
-    texts = [f"{names[scores.argmax()]} {scores.max():.2f}" for scores in found.scores]
-    return label_boxes(photo, boxes, kinds, texts)
+def _threshold(model: Model, miss: float) -> float:
+    if not (isinstance(miss, Real) and 0 < miss < 1):
+        raise UsageError(f"--miss is a share between 0 and 1, such as 0.05, not {miss!r}.")
+    if model.study.detects:
+        raise UsageError("--miss is for a model that grades fruit. This one takes --min-score.")
+    if model.sound is None:
+        raise UsageError("--miss needs a sound class. Run again with `-p sound NAME`.")
+    return (model.sorter.calibration if model.sorter else Calibration()).threshold(miss)
 
 
 def _require_apart(draw: Path, inputs: Sequence[Path]) -> None:

@@ -32,12 +32,13 @@ def experiment_report(notebook: NotebookNode, study: str, data: str, out: Path) 
     title, *cells = [c for c in notebook.cells if "book-only" not in c.metadata.get("tags", [])]
     banner, answer = tagged(cells, "banner"), tagged(cells, "answer")
     methods = new_markdown_cell("## The methods\n" + title.source.partition("\n")[2])
-    opening = new_markdown_cell(
+    opening = (
         f"This compares the method of a published paper on {study} inspection with our own, "
         "called “better”. The methods are described below."
     )
+    opened = [new_markdown_cell(opening)] if "paper" in title.source else []
     before = cells[:banner] + cells[banner + 1 : answer]
-    body = _html([opening, cells[banner], *cells[answer:], methods, *before])
+    body = _html([*opened, cells[banner], *cells[answer:], methods, *before])
     command = f"fruitlib predict {escape(shlex.quote(str(out)))} "
     heading = f"Inspection report: {data}"
     body = f"<h1>{escape(heading)}</h1>" + body.replace("fruitlib predict DIR ", command)

@@ -13,6 +13,7 @@ from fruitlib import parameters as parameter_checks
 from fruitlib.commands.notebook import NOTEBOOKS, declared, execute, fingerprint
 from fruitlib.commands.reports import Results, evaluation_report, experiment_report
 from fruitlib.data import Dataset, load
+from fruitlib.data.dataset import only_sound
 from fruitlib.data.public import PUBLIC
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import digest, read_json, remove, write_json
@@ -66,7 +67,11 @@ def run(
     values = free | parameter_checks.check({"budget": "full"} | parameters, free)
     dataset = _load(data, STUDIES[study], out, values["budget"], values["seed"])
     with _explained(dataset):
-        STUDIES[study].validate(dataset)
+        if STUDIES[study].one_class and only_sound(dataset, values["sound"]):
+            script = script.with_name("one_class.py")
+            values = {name: value for name, value in values.items() if name in declared(script)}
+        else:
+            STUDIES[study].validate(dataset)
     values |= {"data": _named(data), "model_folder": "model"}
     return _report("run", script, values, dataset, out, {"study": study}, scheduler)
 
@@ -106,7 +111,9 @@ def evaluate(
         if not (study.detects or any(dataset.table.label) or any(dataset.table.outlines)):
             raise InputError("No labels found. Give each class a folder, or head a column 'label'.")
         script = NOTEBOOKS / study.name / "evaluation.py"
-        if not script.exists():
+        if opened.one_class:
+            script = script.with_name("one_class_evaluation.py")
+        elif not script.exists():
             script = NOTEBOOKS / "shared" / "evaluation.py"
         values = {
             "data": _named(data),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fruitlib.data.names import SOUND_NAMES, canonical, format_names
+from fruitlib.data.splits import held_out
 from fruitlib.data.tables import COLUMNS
 from fruitlib.errors import InputError, require_type
 from fruitlib.files import digest
@@ -91,6 +92,18 @@ class Dataset:
         rows = self.table[[*COLUMNS, "digest"]].to_numpy().tolist()
         labels = [[one.label for one in found.shapes] for found in self.table.annotation if found]
         return digest([rows, self.notes, labels, self.box_classes], self.sources)
+
+
+def only_sound(data: Dataset, name: str = "") -> str | None:
+    """The sound class, if it is all that a data set has to train on. A `name` says which it is.
+
+    A folder without classes holds sound fruit if it is called so, or if a `name` is given.
+    """
+    table = data.table
+    classes = sorted(set(table.label[table.split != held_out(table)]))
+    if classes == [""]:
+        return name or sound_class([data.name])
+    return sound_class(classes, name) if len(classes) == 1 else None
 
 
 def sound_class(classes: list[str], name: str = "") -> str | None:

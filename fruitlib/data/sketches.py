@@ -69,12 +69,14 @@ def sketch(image: np.ndarray, taken: float = np.nan) -> Sketch:
     return Sketch(size, jpeg, points, roots.round().astype("u1"), np.ones(len(points), bool), taken)
 
 
-def time_taken(path: str) -> float:
-    """When a photo was shot, in seconds on the camera's clock, or NaN if its EXIF does not say."""
+def read_exif(path: str) -> tuple[float, str]:
+    """When a photo was shot, in seconds on the camera's clock or NaN, and by which camera."""
+    taken, camera = np.nan, ""
     damaged = (OSError, ValueError, SyntaxError, TypeError, struct.error)
     with suppress(*damaged), open_photo(Path(path)) as image:
         exif = Image.Exif()
         exif.load(image.info.get("exif") or b"")  # `getexif` would decode a whole PNG
+        camera = f"{exif.get(ExifTags.Base.Make)!a} {exif.get(ExifTags.Base.Model)!a}"
         moment = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
-        return datetime.strptime(moment, "%Y:%m:%d %H:%M:%S").replace(tzinfo=UTC).timestamp()
-    return np.nan
+        taken = datetime.strptime(moment, "%Y:%m:%d %H:%M:%S").replace(tzinfo=UTC).timestamp()
+    return taken, camera

@@ -27,7 +27,8 @@ def require_classes(labels: ArrayLike, groups: ArrayLike) -> None:
     if len(counts) < 2 or counts.min() < MIN_FRUIT:
         found = format_names(f"{label}: {count}" for label, count in counts.items())
         remedy = (
-            "Give --data the folder that holds the classes"
+            "Give --data the folder that holds the classes. For sound fruit alone, give the cherry "
+            "study -p sound NAME"
             if len(counts) < 2
             else "Add fruit, or merge classes"
         )
@@ -78,16 +79,17 @@ def inner_folds(labels: ArrayLike, groups: ArrayLike, folds: int, seed: int) -> 
     return grouped_folds(labels, groups, folds, seed)
 
 
-def given_folds(table: pd.DataFrame) -> list[Split]:
-    """A data set's own split or folds, if any. Refuses data that is too little to train on.
+def held_out(table: pd.DataFrame) -> str | None:
+    """The given split that is tested: ``test``, or ``val`` if there is no ``test``."""
+    return next((name for name in ("test", "val") if name in set(table.split)), None)
 
-    A given split is tested on ``test``, or on ``val`` if there is no ``test``.
-    """
+
+def given_folds(table: pd.DataFrame) -> list[Split]:
+    """A data set's own split or folds, if any. Refuses data that is too little to train on."""
     if not any(table.label):
         raise InputError("No labels found. Give each class a folder, or head a column 'label'.")
-    held_out = next((name for name in ("test", "val") if name in set(table.split)), None)
-    if held_out:
-        tests = [table.split == held_out]
+    if held_out(table):
+        tests = [table.split == held_out(table)]
     elif table.fold.nunique() > 1:
         tests = [table.fold == fold for fold in sorted(set(table.fold))]
     else:

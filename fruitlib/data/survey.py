@@ -9,22 +9,27 @@ from tqdm import tqdm
 from fruitlib.data import images
 from fruitlib.data.copies import find_links
 from fruitlib.data.groups import KINDS, joined
-from fruitlib.data.sketches import SIDE, Sketch, sketch, time_taken
+from fruitlib.data.shortcuts import corners
+from fruitlib.data.sketches import SIDE, Sketch, read_exif, sketch
 from fruitlib.errors import InputError
 from fruitlib.files import cached, digest, read_json, write_json
 from fruitlib.imaging import is_blank
 from fruitlib.parallel import attempts
 
+FACTS = ["width", "height", "bits", "corners", "camera", "day", "blank", "error"]
 
-def glance(path: str) -> tuple[Sketch | None, int, int, int]:
-    """A photo's sketch unless it is blank, its width and height, and a deep file's bits, or 0."""
+
+def glance(path: str) -> tuple[Sketch | None, list]:
+    """A photo's sketch unless it is blank, and its FACTS."""
     image, (width, height), bits = images.decode(path, SIDE)
-    found = sketch(image, time_taken(path))
-    return None if is_blank(found.picture()) else found, width, height, bits
+    taken, camera = read_exif(path)
+    picture = (found := sketch(image, taken)).picture()
+    blank, day = is_blank(picture), f"{taken // 86400:.0f}"
+    return None if blank else found, [width, height, bits, corners(picture), camera, day, blank, ""]
 
 
 def survey(table: pd.DataFrame) -> pd.DataFrame:
-    """Add each photo's `width`, `height`, `bits`, whether it is `blank`, and its `error`, if any.
+    """Add each photo's FACTS, of which `corners`, `camera` and `day` may be shortcuts.
 
     Near duplicates get one number in `picture`, the shots of a burst one in `burst`, and
     overlapping tiles one in `mosaic`. The answer is cached by the photos' `digest`.
@@ -37,9 +42,9 @@ def survey(table: pd.DataFrame) -> pd.DataFrame:
             tqdm(looks, "reading", len(table), leave=False, unit="photo", delay=1, disable=None)
         ):
             if isinstance(look, InputError):
-                rows.append([0, 0, 0, False, str(look)])
+                rows.append([0, 0, 0, [], "", "", False, str(look)])
                 continue
-            rows.append([*look[1:], look[0] is None, ""])
+            rows.append(look[1])
             if look[0] is not None:
                 sketches[row] = look[0]
         sketched = np.array(list(sketches), int)
@@ -51,5 +56,5 @@ def survey(table: pd.DataFrame) -> pd.DataFrame:
     code = Path(__file__).parent.glob("*.py")
     key = digest([list(table.path), list(table.digest)], code)
     found = read_json(cached(f"surveys/{key}", make) / "survey.json")
-    facts = pd.DataFrame(found["rows"], table.index, ["width", "height", "bits", "blank", "error"])
+    facts = pd.DataFrame(found["rows"], table.index, FACTS)
     return table.join(facts).assign(**found["numbers"])

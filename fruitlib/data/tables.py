@@ -19,7 +19,8 @@ from fruitlib.files import FORMULA
 
 FILE_COLUMNS = ["path", "boxes", "outlines", "white", "dark"]
 COLUMNS = [*FILE_COLUMNS, "label", "group", "split", "fold"]
-GRADE_COLUMNS = ["error", *CORNERS]  # of the table of `fruitlib predict`, whose "path" is "file"
+# Of the table of `fruitlib predict`, whose "path" is "file".
+GRADE_COLUMNS = ["error", *CORNERS, "decision", "diameter"]
 # The separator is whatever stands beside the heading "path", so a title above it cannot mislead.
 HEADING = r'(?im)(?:^|([,;\t|]))[ "]*{}[ "]*(?:([,;\t|])|\r|$)'
 # Headings that may have been meant as one of ours.
@@ -84,7 +85,7 @@ def read_index(index: Path) -> Index:
         f"The column '{name}' of {index.name} is not read. If it is the {column}, head it so."
         for column, pattern in LOOKALIKES.items()
         for name in names
-        if column not in names and re.search(pattern, name)
+        if column not in names and re.search(pattern, name) and not (graded and name[:2] == "p_")
     ]
     return Index(table, encoding, graded, notes)
 

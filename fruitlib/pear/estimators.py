@@ -18,7 +18,7 @@ from fruitlib.estimator import Between
 from fruitlib.features import content_digest
 from fruitlib.files import array_digest
 from fruitlib.inputs import as_list, as_scan, describe
-from fruitlib.model import Predictor, least_sound
+from fruitlib.model import Predictor
 from fruitlib.pear import inspector
 from fruitlib.pear.bruise import BruiseMap, choose_bands
 from fruitlib.pear.crops import Crop, gather, has_background
@@ -26,6 +26,7 @@ from fruitlib.pear.fruit import Bands
 from fruitlib.pear.inspector import Describer, Inspector
 from fruitlib.pear.searches import SEARCHES
 from fruitlib.pear.stack import Stack, enlarged, flat, with_flips
+from fruitlib.prediction import least_sound
 
 BACKGROUNDS = ("auto", True, False)
 
@@ -61,24 +62,35 @@ class ScanClassifier(FruitClassifier):
             content_digest(data_file(sample.header)) if sample.header else array_digest(sample.data)
         )
 
-    def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Inspector:
+    def _reading(self) -> None:
+        return None
+
+    def _labelled(self, X: Any, y: Any, groups: Any) -> tuple[list, np.ndarray, np.ndarray]:
+        """Every fruit is a sample of its own from here on."""
+        X, y, groups = super()._labelled(X, y, groups)
         background = self.background
         if background == "auto" and not isinstance(X[0], Crop):
             background = has_background([(scan, None, None) for scan in X], y)
         crops = _cut_out(X, bool(background))
         scans = np.repeat(np.arange(len(X)), list(map(len, crops)))
-        fruit = [crop.fruit for crop in chain(*crops)]
-        name, describer, grader = self._fit_fruit(fruit, y[scans], groups[scans])
-        return Inspector(name, crops[0][0].bands, crops[0][0].background, describer, grader)
+        return list(chain(*crops)), y[scans], groups[scans]
 
-    def _scores(self, X: list) -> np.ndarray:
+    def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> Inspector:
+        name, describer, grader = self._fit_fruit([crop.fruit for crop in X], y, groups)
+        return Inspector(name, X[0].bands, X[0].background, describer, grader)
+
+    def _descriptions(self, X: list) -> list[np.ndarray]:
+        return [inspector.spectra([crop.fruit for crop in X])]
+
+    def _examined(self, X: list) -> tuple[np.ndarray, list[np.ndarray]]:
         crops = _cut_out(X, self.method_.background, self.method_.bands)
         scores = self.method_.grade([crop.fruit for crop in chain(*crops)])
         by_scan = np.split(scores, np.cumsum(list(map(len, crops)))[:-1])
+        first = self._descriptions([fruit[0] for fruit in crops])
         if self.sound_ is None:
-            return np.array([fruit.mean(axis=0) for fruit in by_scan])
+            return np.array([fruit.mean(axis=0) for fruit in by_scan]), first
         sound = list(map(str, self.classes_)).index(self.sound_)
-        return np.array([least_sound(fruit, sound) for fruit in by_scan])
+        return np.array([least_sound(fruit, sound) for fruit in by_scan]), first
 
 
 def _cut_out(X: list, background: bool, bands: Bands | None = None) -> list[list[Crop]]:
@@ -107,6 +119,9 @@ class Classifier(ScanClassifier):
     sound : str, optional
         The class without defects, if it is not called good, sound, ok or the like.
     random_state : int
+    cv : int
+        The inner folds on which its scores are calibrated, and `validation_score_` is measured.
+        With 0 there are none.
 
     Examples
     --------
@@ -119,6 +134,7 @@ class Classifier(ScanClassifier):
     threadsafe = True
     constraints: ClassVar = {
         "features": ("bruise", "spectrum"), "n_bands": Between(0), "background": BACKGROUNDS,
+        "cv": Between(0),
     }  # fmt: skip
 
     def __init__(
@@ -128,9 +144,10 @@ class Classifier(ScanClassifier):
         background: str | bool = "auto",
         sound: str | None = None,
         random_state: int = 0,
+        cv: int = 3,
     ) -> None:
         self.features, self.n_bands, self.background = features, n_bands, background
-        self.sound, self.random_state = sound, random_state
+        self.sound, self.random_state, self.cv = sound, random_state, cv
 
     def _fit_fruit(self, fruit: list, y: np.ndarray, groups: np.ndarray) -> tuple:
         model = LogisticRegression(C=0.3, class_weight="balanced", max_iter=2000)
@@ -157,7 +174,7 @@ class PaperClassifier(ScanClassifier):
         ResNet50 under a new head, or an RBF SVM or k-NN with the paper's grid search.
     size : int
         The side in pixels at which ResNet50 sees the image.
-    background, sound, random_state
+    background, sound, random_state, cv
         As for `fruitlib.pear.Classifier`.
     epochs : int
         Passes in which ResNet50's last stage is fine-tuned. With 0 it stays frozen.
@@ -182,6 +199,7 @@ class PaperClassifier(ScanClassifier):
     constraints: ClassVar = {
         "model": ("resnet", "svm", "knn"), "size": Between(32, 512), "background": BACKGROUNDS,
         "epochs": Between(0), "components": ("auto", "paper"), "flips": (True, False),
+        "cv": Between(0),
     }  # fmt: skip
 
     def __init__(
@@ -194,9 +212,10 @@ class PaperClassifier(ScanClassifier):
         epochs: int = 0,
         components: str = "auto",
         flips: bool = True,
+        cv: int = 3,
     ) -> None:
         self.model, self.size, self.background = model, size, background
-        self.sound, self.random_state = sound, random_state
+        self.sound, self.random_state, self.cv = sound, random_state, cv
         self.epochs, self.components, self.flips = epochs, components, flips
 
     def _check_params(self) -> None:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fruitlib.errors import InputError
+from fruitlib.errors import InputError, NoFruit
+from fruitlib.foreground import (
+    SMALLEST,
+    box_of,
+    filled,
+    in_rows,
+    is_rectangle,
+    outlines,
+    part_touching,
+)
 from fruitlib.imaging import frame
 from fruitlib.pear.correction import Corrected
 
@@ -15,6 +24,7 @@ MAX_READ = 512  # pixels a side; a larger fruit is thinned as it is read, to bou
 MAX_MASKED = 0.5
 MIN_SNR = 4  # a model's band must be well clear of the noise, or the next scan may have it masked
 MIN_PIXELS, DARKEST = 30, 0.02
+WHITE = 0.7  # a tile reflects more in every band
 
 
 @dataclass(frozen=True)
@@ -109,32 +119,41 @@ def overview(scan: Corrected) -> np.ndarray:
 
 
 def find_fruit(picture: np.ndarray) -> list[tuple[tuple[int, int, int, int], np.ndarray]]:
-    """The box and mask of each piece of an `overview` that stands out from its frame, row by row.
+    """The box and mask of each fruit in an `overview`, row by row. A white tile is none.
 
     There are none if the picture has no background, or nothing else.
     """
     background = np.median(frame(picture), axis=0)
+    differs, pieces = _pieces(picture, background)
+    tiles = [p for p in pieces if is_rectangle(p) and _mean(picture, p).min() > WHITE]
+    if tiles:  # beside them, dark fruit does not stand out
+        hidden = cv2.dilate(filled(tiles, picture.shape), np.ones((5, 5), np.uint8)) > 0
+        differs, pieces = _pieces(np.where(hidden[..., None], background, picture), background)
+    # A piece that crosses the whole scan, beside others, is a strip of white or the tray's edge.
+    within = [p for p in pieces if not np.equal(cv2.boundingRect(p)[2:], differs.shape[::-1]).any()]
+    fruit = [part for piece in within for part in part_touching(piece, differs)] or pieces
+    boxes = list(map(box_of, fruit))
+    masks = [
+        filled([outline - np.array([x0, y0], np.int32)], (y1 - y0, x1 - x0))
+        for outline, (x0, y0, x1, y1) in zip(fruit, boxes, strict=True)
+    ]
+    return [(boxes[number], masks[number]) for number in in_rows(boxes)]
+
+
+def _pieces(picture: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A uint8 mask of what stands out from the background, and the outlines of its large pieces."""
     distance = np.linalg.norm(picture - background, axis=2)
     top = float(np.percentile(distance, 99.9)) + 1e-6
     otsu, _ = cv2.threshold(cv2.convertScaleAbs(distance, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
     # A cut under Otsu's keeps the dim rim; one under a third of the frame's level is mere shading.
     differs = distance > max(0.6 * otsu * top / 255, np.linalg.norm(background) / 3, DARKEST)
-    outlines, _ = cv2.findContours(
-        differs.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
-    least = max(MIN_PIXELS, max(map(cv2.contourArea, outlines), default=0) / 10)
-    pieces = []
-    for outline in (outline for outline in outlines if cv2.contourArea(outline) >= least):
-        x, y, width, height = cv2.boundingRect(outline)
-        mask = np.zeros((height, width), np.uint8)
-        cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED, offset=(-x, -y))
-        pieces.append(((x, y, x + width, y + height), mask))
-    # A piece that crosses the whole scan, beside others, is a white tile or the tray's edge.
-    pieces = [p for p in pieces if not np.equal(p[1].shape, differs.shape).any()] or pieces
-    # A fruit is in the row of the highest one that reaches down past its middle.
-    boxes = [box for box, _ in pieces]
-    rows = {b: min(y0 for _, y0, _, y1 in boxes if y1 > (b[1] + b[3]) / 2) for b in boxes}
-    return sorted(pieces, key=lambda piece: (rows[piece[0]], piece[0][0]))
+    pieces = outlines(differs.view(np.uint8))
+    least = max(MIN_PIXELS, SMALLEST * max(map(cv2.contourArea, pieces), default=0))
+    return differs.view(np.uint8), [piece for piece in pieces if cv2.contourArea(piece) >= least]
+
+
+def _mean(picture: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    return picture[filled([outline], picture.shape) > 0].mean(axis=0)
 
 
 def _resize(image: np.ndarray) -> np.ndarray:
@@ -170,7 +189,7 @@ def cut_out(
     whole = ((0, 0, samples, lines), np.ones((lines, samples), np.uint8))
     pieces = find_fruit(picture) if background else [whole] * int(picture.mean() > DARKEST)
     if not pieces:
-        raise InputError(f"{scan.cube}: no fruit found, or all its values are masked.")
+        raise NoFruit(f"{scan.cube}: no fruit found, or all its values are masked.")
     fruit = []
     for (x0, y0, x1, y1), mask in pieces:
         down, across = (1 + length // MAX_READ for length in mask.shape)

@@ -9,11 +9,12 @@ import numpy as np
 
 from fruitlib.data.images import Source
 from fruitlib.inputs import as_scan
-from fruitlib.model import Prediction, Predictor
+from fruitlib.model import Predictor
 from fruitlib.pear.bruise import BruiseMap, whole_spectrum
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, overview
 from fruitlib.pear.stack import Stack, enlarged, flat
+from fruitlib.prediction import Prediction
 
 Describer = Stack | BruiseMap | None
 SUSPECT = 3.5  # deviations of sound skin, from which a pixel is drawn as damaged
@@ -26,6 +27,12 @@ def describe(describer: Describer, fruit: Sequence[Fruit]) -> np.ndarray:
     return np.array(
         [describer.inspect(one)[1] if describer else whole_spectrum(one) for one in fruit]
     )
+
+
+def spectra(fruit: Sequence[Fruit]) -> np.ndarray:
+    """What a gate compares: whole-fruit spectra, which 30% more or less light moves by 1."""
+    logs = np.array(list(map(whole_spectrum, fruit)))
+    return logs / (0.3 * np.sqrt(logs.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -47,16 +54,19 @@ class Inspector:
         """Grade the fruit of the scan in a file, with the references that lie beside it."""
         scan = Corrected(as_scan(path, "The scan"), None, None)
         picture = overview(scan)
-        fruit, defects = (
-            cut_out(scan, picture, self.bands, self.background),
-            np.zeros(scan.shape[:2], bool),
-        )
-        for one in fruit if isinstance(self.describer, BruiseMap) else []:
-            x0, y0, x1, y1 = one.box
-            score = self.describer.inspect(one)[0]  # type: ignore[union-attr]
-            defects[y0:y1, x0:x1] |= cv2.resize(score, (x1 - x0, y1 - y0)) > SUSPECT
-        image = cv2.convertScaleAbs(picture.clip(0), alpha=255)
-        return Prediction(self.grade(fruit), image, defects, np.array([one.box for one in fruit]))
+        fruit = cut_out(scan, picture, self.bands, self.background)
+        defects, shares = np.zeros(scan.shape[:2], bool), np.full(len(fruit), np.nan)
+        if isinstance(self.describer, BruiseMap):
+            for place, one in enumerate(fruit):
+                (x0, y0, x1, y1), score = one.box, self.describer.inspect(one)[0]
+                defects[y0:y1, x0:x1] |= cv2.resize(score, (x1 - x0, y1 - y0)) > SUSPECT
+                shares[place] = np.mean(score[one.mask] > SUSPECT)
+        boxes = np.array([one.box for one in fruit])
+        areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) * [one.mask.mean() for one in fruit]
+        return Prediction(
+            self.grade(fruit), cv2.convertScaleAbs(picture.clip(0), alpha=255), defects, boxes,
+            descriptions=(spectra(fruit),), diameters=np.sqrt(4 * areas / np.pi), shares=shares,
+        )  # fmt: skip
 
     def save(self, folder: Path) -> dict:
         """Write the grader as ONNX, and return the settings that `load` needs."""

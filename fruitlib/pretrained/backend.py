@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 
 from fruitlib.model import Predictor
+from fruitlib.pretrained.weights import DEVIATION, MEAN
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # On a GPU: leave memory for the notebooks that run alongside, and compute in full float32, as the
@@ -22,16 +23,13 @@ logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= loggi
 import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402, F401
 
-MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # ImageNet's
-
 
 def standardise(image: Any, white: float = 1) -> Any:
     """RGB from 0 to `white`, on the scale that the pretrained networks learnt from."""
     # Broadcasting a whole row is ten times faster than broadcasting three values.
     row = np.ones((image.shape[2], 1))
-    return image * (row * (1 / DEVIATION / white)).astype("f4") - (row * MEAN / DEVIATION).astype(
-        "f4"
-    )
+    gain, offset = row * (1 / np.array(DEVIATION) / white), row * MEAN / DEVIATION
+    return image * gain.astype("f4") - offset.astype("f4")
 
 
 def apply(model: keras.Model, X: np.ndarray, batch: int = 16) -> np.ndarray:

@@ -65,12 +65,3 @@ def stages(image: Any, count: int = 7) -> list[Any]:
     if count > len(STAGES):
         outputs.append(_convolve(x, "blocks.6.0.conv", "blocks.6.0.bn1", 1, "hard_swish"))
     return outputs
-
-
-def pooled_features(side: int) -> keras.Model:
-    """MobileNetV3, with the mean and the highest value of each of its last maps."""
-    image = keras.Input((side, side, 3))
-    maps = stages(image)[-1]
-    # The mean alone would hide a small defect.
-    pooled = [keras.ops.mean(maps, (1, 2)), keras.ops.max(maps, (1, 2))]
-    return keras.Model(image, keras.ops.concatenate(pooled, -1))

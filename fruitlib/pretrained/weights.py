@@ -8,6 +8,8 @@ from pathlib import Path
 from fruitlib.data.public import Source
 from fruitlib.errors import InputError
 
+# ImageNet's, by which all these networks scale their inputs.
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 FILE = "model.safetensors"
 WEIGHTS = {
     "resnet50": Source(
@@ -19,6 +21,11 @@ WEIGHTS = {
         "timm/mobilenetv3_large_100.ra_in1k",
         "96f46a1c52932f27492dff66c72378eb99b443a7",
         "MobileNetV3-large trained on ImageNet by Ross Wightman for timm, Apache 2.0",
+    ),
+    "convnext": Source(
+        "timm/convnext_tiny.fb_in22k",
+        "342f2588bb2ea79d793d0712c9be16ec6ae0149a",
+        "ConvNeXt-tiny, trained on ImageNet-22k by Liu et al. at Meta, Apache 2.0",
     ),
     "dinov2": Source(
         "facebook/dinov2-small",

@@ -13,6 +13,7 @@ from .grading import (
 from .intervals import Bootstrap, Estimate, balanced_accuracy, dice, lead, over_seeds
 from .page import banner, gallery, say, source, start_page, table
 from .results import record
+from .trade_off import decisions, plot_trade_off, promises
 
 __all__ = [
     "COLOURS",
@@ -23,6 +24,7 @@ __all__ = [
     "banner",
     "confusion",
     "costs",
+    "decisions",
     "dice",
     "dots",
     "doubtful_labels",
@@ -35,6 +37,8 @@ __all__ = [
     "over_seeds",
     "overview",
     "pictures",
+    "plot_trade_off",
+    "promises",
     "protocol",
     "record",
     "say",

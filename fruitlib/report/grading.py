@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fruitlib.data.names import format_names
+from fruitlib.data.shortcuts import shortcuts
 from fruitlib.evaluation import Comparison
 from fruitlib.report import advice
 from fruitlib.report.intervals import Bootstrap, Estimate, balanced_accuracy
@@ -51,7 +52,7 @@ def answer(comparison: Comparison, rivals: Sequence[str] = ()) -> Results:
     if set(comparison.choices) != {best}:
         rows["each fold's own choice"] = {"balanced accuracy": chosen}
     if rivals:
-        rival = max(rivals, key=validation.__getitem__)
+        rival = next(name for name in comparison.ranked if name in rivals)
         ours, theirs = (
             boot.mean_recall(tested.label, outcomes[name].predicted, classes)
             for name in ("better", rival)
@@ -62,7 +63,7 @@ def answer(comparison: Comparison, rivals: Sequence[str] = ()) -> Results:
     data = comparison.samples.data
     unit = f"fruit in {boot.n} groups" if data.cubes else f"photos of {boot.n} fruit"
     size = f"{len(tested)} test {unit}"
-    summary = _summary(comparison, chosen, size)
+    summary = " ".join([*shortcuts(data), _summary(comparison, chosen, size)])
     say("", summary)
     table(rows)
     return {

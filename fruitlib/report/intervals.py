@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import coo_array
 from scipy.special import stdtrit
 
 Z = 1.96
@@ -72,6 +73,21 @@ class Bootstrap:
         right = truth == np.asarray(decided)
         recalls = np.array([self._mean(right, truth == label) for label in np.asarray(classes)])
         return np.ma.masked_invalid(recalls).mean(axis=0).filled(np.nan)
+
+    def auroc(self, truth: ArrayLike, score: ArrayLike) -> np.ndarray:
+        """The chance, in each draw, that a true row scores above a false one. A tie counts half."""
+        truth, ranks = np.asarray(truth, bool), np.unique(score, return_inverse=True)[1]
+        ranks = ranks // (1 + ranks.max() // 2000)  # to bound the memory
+
+        def weight_by_rank(rows: np.ndarray) -> np.ndarray:
+            places = self.fruit[rows], ranks[rows]
+            return self.weights @ coo_array((rows[rows] * 1.0, places), (self.n, ranks.max() + 1))
+
+        true, false = weight_by_rank(truth), weight_by_rank(~truth)
+        pairs = true.sum(axis=1) * false.sum(axis=1)
+        return (true * (false.cumsum(axis=1) - false / 2)).sum(axis=1) / np.where(
+            pairs, pairs, np.nan
+        )
 
 
 def balanced_accuracy(boot: Bootstrap, truth: ArrayLike, decided: ArrayLike) -> Estimate:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.metrics import recall_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -21,10 +20,12 @@ from fruitlib.estimator import Between
 from fruitlib.inputs import as_list, describe
 from fruitlib.model import Predictor
 from fruitlib.parallel import read_each
+from fruitlib.sorting import Reading
 from fruitlib.svm import OneAgainstRest
 from fruitlib.walnut.inspector import Inspector, grading_features
 from fruitlib.walnut.regions import POOLED_ELEVEN
-from fruitlib.walnut.training import MOST, SUMMARIES, VIEWS, Parts, against_outlines
+from fruitlib.walnut.training import ALTERED, MOST, SUMMARIES, VIEWS, Parts, against_outlines
+from fruitlib.walnut.views import MAX_SIDE
 
 CUTS = (0, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.75, 0.9)
 KEPT = 400  # nuts whose parts' features stay in memory, at 2 MB each
@@ -33,7 +34,7 @@ KEPT = 400  # nuts whose parts' features stay in memory, at 2 MB each
 class NutClassifier(FruitClassifier):
     """A *grader* of whole nuts and, given outlines, a *locator* of their defective parts."""
 
-    study, recorded, threadsafe = "walnut", ("validation_score_",), True
+    study, threadsafe, one_fruit = "walnut", True, True
     method: ClassVar[str]
     sigmas: ClassVar[Sequence[float]]  # the blurs of the locator's scores to choose among
     cv: int
@@ -66,23 +67,38 @@ class NutClassifier(FruitClassifier):
         """
         X, y, groups = self._labelled(X, y, groups)
         outlines = _as_outlines(outlines, len(X))
-        folds, scores = inner_folds(y, groups, self.cv, self.random_state), []
+        folds, dice = inner_folds(y, groups, self.cv, self.random_state), None
         if outline_kinds(outlines):
             features, locating, dice = self._locate(X, self._is_sound(y), outlines, folds)
-            scores.append(dice)
         else:
             features, locating = np.array(SUMMARIES(X, self.method)), ()
 
-        def grader(rows: np.ndarray | slice) -> Predictor:
-            return Predictor.fit(self._grader(), features[rows], y[rows], len(self.classes_))
+        lessons = self._with_copies(X, features)
 
-        predicted = np.zeros_like(y)
+        def grader(rows: np.ndarray | slice) -> Predictor:
+            labels = np.repeat(y[rows], lessons.shape[1])
+            return Predictor.fit(
+                self._grader(), np.concatenate(lessons[rows]), labels, len(self.classes_)
+            )
+
+        self._unseen = np.zeros((len(y), len(self.classes_)))
         for train, check in folds:
-            predicted[check] = grader(train)(features[check]).argmax(axis=1)
-        scores.append(recall_score(y, predicted, average="macro"))
-        self.validation_score_ = float(np.mean(scores))
+            self._unseen[check] = grader(train)(features[check])
         self.method_ = Inspector(self.method, grader(slice(None)), *locating)
+        graded = self._validated(X, y, groups).validation_score_
+        if graded is not None and dice is not None:
+            self.validation_score_ = float(graded + dice) / 2
         return self
+
+    def _with_copies(self, X: list, features: np.ndarray) -> np.ndarray:
+        """The features (photos, copies, features) of each photo, and of any altered copies."""
+        return features[:, None]
+
+    def _reading(self) -> Reading:
+        return Reading(MAX_SIDE, longer=True)
+
+    def _descriptions(self, X: list) -> list[np.ndarray]:
+        return []
 
     def _locate(
         self, X: list, sound: np.ndarray, outlines: list, folds: Sequence[Split]
@@ -128,11 +144,11 @@ class NutClassifier(FruitClassifier):
         views = VIEWS(X, self.method)
         return read_each(against, range(len(X)), "")
 
-    def _scores(self, X: list) -> np.ndarray:
+    def _examined(self, X: list) -> tuple[np.ndarray, list[np.ndarray]]:
         if self.method_.locator is None:
-            return self.method_.grader(np.array(SUMMARIES(X, self.method)))
+            return self.method_.grader(np.array(SUMMARIES(X, self.method))), []
         batches = (VIEWS(X[start : start + KEPT], self.method) for start in range(0, len(X), KEPT))
-        return np.vstack([self.method_.inspect(views)[0] for views in batches])
+        return np.vstack([self.method_.inspect(views)[0] for views in batches]), []
 
     def outcomes(self, X: Sequence, **truth: Sequence) -> list[dict]:
         """With outlines, also the parts that were taken for `defects`, and their `dice` score.
@@ -142,16 +158,16 @@ class NutClassifier(FruitClassifier):
         if "outlines" not in truth:
             return super().outcomes(X)
         outlines = _as_outlines(truth["outlines"], len(X))
-        views = VIEWS(self._as_samples(X), self.method)
-        outcomes = []
-        for view, annotation, scores, defects in zip(
-            views, outlines, *self.method_.inspect(views), strict=True
+        views = VIEWS(photos := self._as_samples(X), self.method)
+        scores, parts = self.method_.inspect(views)
+        outcomes = self._outcomes(scores, self._with_appearance(photos, []))
+        for outcome, view, annotation, defects in zip(
+            outcomes, views, outlines, parts, strict=True
         ):
             nut, everything = against_outlines(view, annotation), np.ones_like(defects)
             masks = {"dice": defects, "suspect": view.suspects, "whole": everything}
-            overlap = {name: nut.dice(mask) for name, mask in masks.items()}
-            found = {"defects": np.flatnonzero(defects).tolist()}
-            outcomes.append(self._outcome(scores) | overlap | found)
+            outcome |= {name: nut.dice(mask) for name, mask in masks.items()}
+            outcome["defects"] = np.flatnonzero(defects).tolist()
         return outcomes
 
 
@@ -210,6 +226,12 @@ class Classifier(NutClassifier):
     ) -> None:
         self.n_estimators, self.locator_trees, self.n_parts = n_estimators, locator_trees, n_parts
         self.cv, self.sound, self.random_state = cv, sound, random_state
+
+    def _with_copies(self, X: list, features: np.ndarray) -> np.ndarray:
+        altered = np.array(ALTERED(X))
+        lessons = features[:, None].repeat(1 + altered.shape[1], axis=1)
+        lessons[:, 1:, : altered.shape[2]] = altered  # what a locator adds stays as it is
+        return lessons
 
     def _grader(self) -> ExtraTreesClassifier:
         return ExtraTreesClassifier(

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from fruitlib.data.images import Source
-from fruitlib.model import Prediction, Predictor
+from fruitlib.model import Predictor
+from fruitlib.prediction import Prediction
 from fruitlib.walnut.views import METHODS, View, read_nut
 
 
@@ -53,7 +54,7 @@ class Inspector:
         image, nut = read_nut(path)
         view = METHODS[self.name](image, nut)
         scores, [parts] = self.inspect([view])
-        return Prediction(scores, image, view.paint(parts))
+        return Prediction(scores, image, view.paint(parts), shares=view.sizes[None] @ parts)
 
     def save(self, folder: Path) -> dict:
         """Write the classifiers as ONNX, and return the settings that `load` needs."""

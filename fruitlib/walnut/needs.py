@@ -12,7 +12,7 @@ from fruitlib.data.splits import given_folds
 from fruitlib.errors import InputError
 from fruitlib.estimator import Estimator
 from fruitlib.parallel import attempts
-from fruitlib.samples import Samples
+from fruitlib.samples import Samples, each_fruit
 from fruitlib.walnut.training import SUMMARIES, VIEWS
 from fruitlib.walnut.views import read_nut
 
@@ -21,7 +21,7 @@ TRIED = 24
 
 def validate(data: Dataset) -> list[str]:
     """Classes or outlines, and a fruit on a plain background in some of a few photos."""
-    table = data.table
+    table = each_fruit(data).table
     if not outline_kinds(table.annotation) or any(table.label):
         given_folds(table)
     photos = table.photo[:: 1 + (len(table) - 1) // TRIED]
@@ -34,6 +34,7 @@ def validate(data: Dataset) -> list[str]:
 
 def samples(data: Dataset, model: Estimator | None = None) -> Samples:
     """The photos that show a nut, with any outlines. Those name the class if nothing does."""
+    data = each_fruit(data)
     method, photos = model.method_.name if model else "better", list(data.table.photo)
     if not outline_kinds(data.table.annotation):
         return Samples.of(data, SUMMARIES.attempts(photos, method))

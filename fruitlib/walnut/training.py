@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from fruitlib.data.images import Source
 from fruitlib.data.outlines import draw_ignored, draw_outlines, outline_kinds
 from fruitlib.data.shapes import Annotation
 from fruitlib.features import FeatureCache
+from fruitlib.imaging import shrink
+from fruitlib.walnut import shell
 from fruitlib.walnut.tables import overlaps
 from fruitlib.walnut.views import METHODS, PixelView, View, read_nut
 
 MOST = 1000  # parts of one photo that a locator learns from
 LIGHTS = 4  # under which a nut's pixels are sampled; the first is its own
+CAMERAS = ((96, 0.7), (150, 0.85))  # each one's pixels across a nut, and its gain
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,22 @@ def _summary(photo: Source, method: str) -> np.ndarray:
     return _view(photo, method).summary
 
 
+def _altered(photo: Source) -> np.ndarray:
+    """The better way's summaries of a nut, as if by each of the poorer CAMERAS."""
+    whole, summaries = shell.crop(*read_nut(photo)), []
+    for number, (side, gain) in enumerate(CAMERAS):
+        turn = cv2.getRotationMatrix2D((shell.SIDE / 2,) * 2, 45 * (number + 1), 1)
+        image, nut = (
+            shrink(
+                cv2.warpAffine(layer, turn, whole.nut.shape, borderMode=cv2.BORDER_REPLICATE), side
+            )
+            for layer in (whole.image, whole.nut.view(np.uint8))
+        )
+        summaries.append(PixelView(cv2.convertScaleAbs(image, alpha=gain), nut > 0).summary)
+    return np.array(summaries)
+
+
+ALTERED = FeatureCache(_altered, 100_000)
 VIEWS = FeatureCache(_view, 4000)  # up to 1 MB each
 SUMMARIES = FeatureCache(_summary, 200_000)
 

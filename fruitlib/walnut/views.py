@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from fruitlib.data.images import Source, read_shrunk
-from fruitlib.errors import InputError
+from fruitlib.errors import NoFruit
 from fruitlib.imaging import shrink
 from fruitlib.walnut import shell
 from fruitlib.walnut.outline import find_nut
@@ -17,10 +17,6 @@ from fruitlib.walnut.regions import FEATURES, NINE, label_regions, pool, region_
 from fruitlib.walnut.thresholds import segment
 
 MAX_SIDE = 1600  # the paper's frame; a larger photo costs time and shows neither method more
-
-
-class NoFruit(InputError):
-    """A photo shows only background."""
 
 
 def read_nut(path: Source) -> tuple[np.ndarray, np.ndarray]:

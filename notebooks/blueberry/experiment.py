@@ -51,7 +51,7 @@ from fruitlib.blueberry.scoring import score_photos
 from fruitlib.blueberry.tables import as_arrays
 from fruitlib.evaluation import cross_validate
 from fruitlib.imaging import label_boxes, shrink
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 
 report.start_page()
 

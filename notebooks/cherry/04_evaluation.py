@@ -37,7 +37,7 @@ from fruitlib import report
 from fruitlib.cherry.photos import prepare, read_prepared
 from fruitlib.data import read_image, sound_class
 from fruitlib.imaging import resize
-from fruitlib.model import least_sound
+from fruitlib.prediction import least_sound
 from fruitlib.pretrained.backend import apply, keras
 
 report.start_page()

@@ -12,10 +12,9 @@
 # Three methods grade the same photos.
 #
 # - **paper**: a small network, trained from nothing on images of 64×64 pixels.
-# - **fast**: MobileNetV3, a network trained on everyday photos, describes each photo. A small
-#   classifier grades the descriptions.
-# - **better**: DINOv2, a larger network, describes the whole photo and several close looks at the
-#   fruit. A small classifier grades their mean.
+# - **better**: DINOv2 and ConvNeXt, two networks that were trained on everyday photos, describe
+#   each photo. A small classifier grades the descriptions.
+# - **fast**: the same, on photos of half the size.
 #
 # Every score comes from fruit that the method had not seen.
 
@@ -31,6 +30,7 @@ budget = "quick"  # quick or full
 seed = 0
 folds = 0  # 0: two with the quick budget, five with the full one
 steps = 0  # of the paper's network; 0: by the budget
+thorough = False  # give that network 1,000 steps, as the book does, and not 200
 sound = ""  # the class without defects, if it is not called good, sound, ok or the like
 model_folder = ""  # where to save the trained methods; empty: nowhere
 
@@ -40,11 +40,10 @@ import pandas as pd
 
 import fruitlib
 from fruitlib import report
-from fruitlib.cherry import Classifier, PaperClassifier, looks, needs
-from fruitlib.cherry.head import fit_heads, rbf_kernel
-from fruitlib.cherry.photos import prepare
+from fruitlib.cherry import Classifier, PaperClassifier, backbone, needs
+from fruitlib.cherry.head import KernelRidge, rbf_kernel
 from fruitlib.evaluation import cross_validate
-from fruitlib.pretrained import mobilenet
+from fruitlib.imaging import resize, with_heat
 
 report.start_page()
 
@@ -66,21 +65,16 @@ results = report.overview(samples)
 # have seen millions of photos already know. We keep such a *pretrained* network *frozen*, with its
 # weights unchanged, and take its last layer's values as features.
 #
-# MobileNetV3 {cite:p}`howard2019mobilenet` is a CNN built for phones. DINOv2
-# {cite:p}`oquab2024dinov2` is a *transformer*: it cuts the image into patches of 14×14 pixels, and
-# lets every patch draw on every other. It gives 384 features for each patch, and 384 for the
-# whole.
+# DINOv2 {cite:p}`oquab2024dinov2` is a *transformer*: it cuts the image into patches of 14×14
+# pixels, and lets every patch draw on every other. It gives 384 features for each patch, and 384
+# for the whole, which say what sort of thing it shows. ConvNeXt {cite:p}`liu2022convnext` is a CNN,
+# whose four stages see ever wider patterns. From each stage's maps we take the mean, the maximum
+# and the deviation, which say much about texture.
+#
+# Both run on ONNX Runtime, with their largest layers in 8-bit arithmetic, which halves their time.
 
 # %% tags=["book-only", "remove-input"]
-report.source(mobilenet.pooled_features)
-
-# %% [markdown] tags=["book-only"]
-# The background tells nothing about the fruit, and uses up pixels. The patches can find the fruit
-# for us: the direction in which their features differ most, their first *principal component*,
-# nearly always runs from background to fruit.
-
-# %% tags=["book-only", "remove-input"]
-report.source(looks.standing_out, looks.look)
+report.source(backbone.describe)
 
 # %% [markdown]
 # ## Training
@@ -89,27 +83,25 @@ report.source(looks.standing_out, looks.look)
 # and counts for more the more alike they are. The votes are fitted to give the least squared error,
 # with a *penalty* on large ones.
 #
-# The penalty, and which looks to use, are chosen on *inner folds*: the training fruit is split
-# again, and each part is scored by what the others taught. The same folds set how sure the scores
-# are, and give the *validation score* by which the best method is chosen.
+# The penalty, and the *mix*, or how much ConvNeXt counts beside DINOv2, are chosen on *inner
+# folds*: the training fruit is split again, and each part is scored by what the others taught. The
+# same folds set how sure the scores are, and give the *validation score* by which the best method
+# is chosen.
 
 # %% tags=["book-only", "remove-input"]
-report.source(rbf_kernel, fit_heads, Classifier._fit)
+report.source(rbf_kernel, KernelRidge.fit, Classifier._fit)
 
 # %% [markdown] tags=["book-only"]
-# The paper's network has no setting to choose, and is slow to train. So it gets a second and a
-# third inner fold only while it is ahead. The quick budget stops it when it has barely begun to
-# learn, so its score there says little about the method.
+# The paper's network has no setting to choose, and is slow to train. So it gets no inner folds, and
+# stands beside the others without being a candidate.
 
 # %%
-quick = budget == "quick"
-size, zooms = (98, (0.9, 0.7)) if quick else (224, (0.9, 0.9, 0.9, 0.9, 0.7, 0.7))
-usual = {"quick": 20 if dataset.origin == "simulated" else 100, "full": 1000}[budget]
-steps, cv = steps or usual, 3 if quick else 5
+size, cv = {"quick": (112, 3), "full": (224, 5)}[budget]
+steps = steps or (1000 if thorough else {"quick": 20, "full": 200}[budget])
 shared = {"sound": sound, "random_state": seed}
 methods = {
-    "better": Classifier("dinov2", size, zooms, cv=cv, **shared),
-    "fast": Classifier("mobilenet", size, cv=cv, **shared),
+    "better": Classifier(size, cv=cv, **shared),
+    "fast": Classifier(size, fast=True, cv=cv, **shared),
     "paper": PaperClassifier(steps, **shared),
 }
 
@@ -119,45 +111,39 @@ methods = {
 # test split. A frozen network describes each photo only once, for all folds.
 
 # %%
-splits = samples.splits(folds or (2 if quick else 5), seed)
+splits = samples.splits(folds or {"quick": 2, "full": 5}[budget], seed)
 comparison = cross_validate(methods, samples, splits, seed, model_folder)
 
 # %% tags=["hide-input", "recorded"]
 _, ax = plt.subplots(figsize=(8, 2.6))
 results["chosen"] = {}
 for name, marker in {"better": "o-", "fast": "s--"}.items():
-    search = pd.DataFrame(comparison.models[name].search_, columns=["looks", "penalty", "score"])
-    results["chosen"][name] = search.set_index(["looks", "penalty"]).score.idxmax()
-    for used, tried in search.groupby("looks", sort=False):
-        ax.semilogx(tried.penalty, tried.score, marker, markersize=4, label=f"{name}: {used}")
+    search = pd.DataFrame(comparison.models[name].search_, columns=["mix", "penalty", "score"])
+    results["chosen"][name] = search.set_index(["mix", "penalty"]).score.idxmax()
+    for mix, tried in search.groupby("mix"):
+        ax.semilogx(tried.penalty, tried.score, marker, markersize=4, label=f"{name}, mix {mix}")
 ax.set(xlabel="penalty", ylabel="balanced accuracy on inner folds")
 plt.gcf().legend(loc="outside right center")
-used, penalty = results["chosen"]["better"]
+mix, penalty = results["chosen"]["better"]
 report.show(
     "The search for the model that is kept.",
-    f"The better way chose “{used}” and a penalty of {penalty:g}. Each outer fold made a search "
-    "of its own.",
+    f"The better way chose a mix of {mix:g} and a penalty of {penalty:g}. Each outer fold made "
+    "a search of its own.",
 )
 
 # %% [markdown]
-# ## What the better way looks at
+# ## Where the better way sees damage
+#
+# A heat map shows where a photo is unlike the sound fruit or, if no class is known to be sound,
+# unlike the other classes. It helps to find a defect, and is not what the grade rests on.
 
 # %% tags=["hide-input"]
-shown = []
-for row in samples.table.drop_duplicates("label").index[:3]:
+examples, shown = samples.table.drop_duplicates("label", keep="last")[:8], []
+for row in examples.index:
     photo = samples.picture(row)
-    patches = comparison.models["better"].method_.run(prepare(photo, size)[None].astype("f4"))[
-        0, 1:
-    ]
-    near = looks.crops(photo, looks.locate(patches), size, zooms)
-    shown += [prepare(photo, size), looks.standing_out(patches), *near]
-titles = ["whole photo", "stands out", *(f"crop, {zoom:.0%}" for zoom in zooms)]
-report.pictures(shown, titles, len(titles))
-report.show(
-    "The fruit is found, cropped, and turned a different way for each look.",
-    "Each look gives slightly different features. Their mean is steadier than any one."
-    + (f" Photos: {dataset.credit}." if dataset.credit else ""),
-)
+    heat = comparison.models["better"].method_.examine(samples.X[row]).heat()
+    shown.append(with_heat(photo, resize(heat.astype("f4"), *photo.shape[1::-1])))
+report.gallery(shown, list(examples.label), credit=dataset.credit)
 
 # %% [markdown] tags=["answer"]
 # ## The result
@@ -167,17 +153,18 @@ report.show(
 
 # %% tags=["recorded"]
 results |= report.answer(comparison, rivals=["paper"])
-report.say(f"{report.protocol(comparison, budget)} The paper's network took {steps:,} steps.")
+report.say(
+    f"{report.protocol(comparison, budget)} The paper's network took {steps:,} of its 3,000 steps"
+    + (", which is too few to judge it by. “-p steps 3000” gives it all." if steps < 1000 else ".")
+)
 
-# %% tags=["hide-input", "recorded"]
-tested, sound = comparison.tested, comparison.models["better"].sound_
-if len(samples.classes) > 2 and sound in set(tested.label):
-    boot = report.Bootstrap(tested.group, seed=seed)
-    either = {
-        name: report.balanced_accuracy(boot, tested.label == sound, found.predicted == sound)
-        for name, found in comparison.outcomes.items()
-    }
-    report.table(pd.Series(either).to_frame(f"balanced accuracy, {sound} against the rest"))
+# %% [markdown]
+# ## Passing and rejecting
+#
+# A line must pass or reject each fruit, and one mistake can be traded for the other.
+
+# %% tags=["recorded"]
+results |= report.decisions(comparison)
 
 # %% [markdown]
 # ## Where the methods go wrong
@@ -188,8 +175,7 @@ if len(samples.classes) > 2 and sound in set(tested.label):
 results |= report.confusion(comparison)
 
 # %% [markdown]
-# On these photos the best method was least sure of the true class. Look for defects at the very
-# rim, which the crops cut off.
+# On these photos the best method was least sure of the true class.
 
 # %%
 report.mistakes(comparison)
@@ -234,8 +220,8 @@ report.record(**results, budget=budget, seed=seed)
 # ## Recap
 #
 # - With few photos, borrow a network and train only a small classifier on it.
-# - The settings were chosen inside the training fruit. The design, from the borrowed network to
-#   the head, was chosen earlier by cross-validation on the plums, so their score may be a little
-#   flattering. A larger DINOv2, larger images, pooled patches and colour features were tried too,
-#   and added too little for their cost.
+# - The settings were chosen inside the training fruit. The design, from the borrowed networks to
+# the head, was chosen on inner folds of the plums and of a set of coffee beans, so the plums' score
+#   may be a little flattering. Larger networks, crops of the fruit, altered copies and other heads
+#   were tried too, and added too little for their cost.
 # - Accuracy has a price in time. Which method to use depends on the speed of the belt.

@@ -44,6 +44,14 @@ answer = report.answer(comparison)
 results |= answer | {"summary": f"{answer['summary']} {results['summary']}".strip()}
 
 # %% [markdown]
+# ## Passing and rejecting
+#
+# A line must pass or reject each fruit, and one mistake can be traded for the other.
+
+# %%
+results |= report.decisions(comparison)
+
+# %% [markdown]
 # ## Where the model goes wrong
 #
 # Each row is a true class, and counts the grades that it was given. Below is the fruit on which the

@@ -291,7 +291,8 @@ report.record(sizes={"data": graded.name, **scores})
 
 # %% [markdown]
 # Fixed settings cannot bring back what the camera lost. Once a crack is thinner than a pixel it
-# fades, and any method will begin to miss it.
+# fades, and any method will begin to miss it. To soften that, the experiment's better way also
+# learns from two smaller, turned and dimmer copies of each nut.
 #
 # ## How it was designed
 #

@@ -148,6 +148,14 @@ if drawn.any():
     )
 
 # %% [markdown]
+# ## Passing and rejecting
+#
+# A line must pass or reject each fruit, and one mistake can be traded for the other.
+
+# %% tags=["recorded"]
+results |= report.decisions(comparison)
+
+# %% [markdown]
 # ## Where the methods go wrong
 #
 # Each row is a true class, and counts the grades that its test photos were given.

@@ -8,7 +8,7 @@ from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Finder, keep
 from fruitlib.blueberry.overlap import suppress
 from fruitlib.blueberry.scoring import score
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 from fruitlib.pretrained.backend import keras
 
 NINE = np.float32([[[10, 10], [14, 14], [18, 18]]]) * np.float32([1, 2, 4])[:, None, None]

@@ -11,7 +11,7 @@ from fruitlib.blueberry.photos import boxed_photos, scoring_photos
 from fruitlib.blueberry.scoring import score
 from fruitlib.blueberry.tables import IGNORED, as_arrays, as_tables
 from fruitlib.data import load
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 
 
 def test_training_sees_nothing_of_an_ignored_region_but_its_boxed_fruit(tmp_path, save):

@@ -17,7 +17,9 @@ from fruitlib.commands.notebook import NOTEBOOKS
 from fruitlib.errors import BuildError
 
 SCRIPT = NOTEBOOKS / "walnut/experiment.py"
-TAGGED = [s for s in sorted(NOTEBOOKS.glob("*/*.py")) if findings.tagged(jupytext.read(s), "recorded")]
+TAGGED = [
+    s for s in sorted(NOTEBOOKS.glob("*/*.py")) if findings.tagged(jupytext.read(s), "recorded")
+]
 
 
 def cell(html, *tags):
@@ -82,6 +84,8 @@ def test_a_compact_figure_keeps_its_colours():
 @pytest.mark.parametrize("script", TAGGED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_tagged_cell_is_on_record_and_shows_no_public_photo(script):
     runs = findings.recorded_runs(Page(script, script.stem, {}))
-    assert {len(run.cells) for run in runs} == {len(findings.tagged(jupytext.read(script), "recorded"))}
+    assert {len(run.cells) for run in runs} == {
+        len(findings.tagged(jupytext.read(script), "recorded"))
+    }
     outputs = str([run.cells for run in runs])
     assert [mark for mark in ("Photo:", "Photos:", "image/jpeg") if mark in outputs] == []

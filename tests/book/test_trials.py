@@ -18,7 +18,7 @@ from fruitbook.trials import Arm, Record, Trial, difference, mean_of
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.scoring import score
 from fruitlib.commands.cli import main
-from fruitlib.model import Prediction
+from fruitlib.prediction import Prediction
 from fruitlib.report import Bootstrap
 from fruitlib.studies import STUDIES
 

@@ -21,8 +21,9 @@ from fruitlib.commands.predict import Job, join_views
 from fruitlib.data import read_image
 from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.files import SOURCES, as_text, read_json, remove
-from fruitlib.model import Model, Prediction
+from fruitlib.model import Model
 from fruitlib.outputs import claim_folder
+from fruitlib.prediction import Prediction
 from fruitlib.report.results import MIME
 from fruitlib.simulate.walnut import KINDS
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import recall_score
 
-from fruitbook.reader import labelled, open_data
+from fruitbook.reader import open_data, require_labels
 from fruitlib.cherry.network import build, fit
 from fruitlib.cherry.photos import read_prepared
 from fruitlib.data import Dataset, grouped_folds
-from fruitlib.errors import InputError
 from fruitlib.files import PACKAGE, cached, digest
 from fruitlib.pretrained.backend import apply, keras
 from fruitlib.simulate.cherry import specimens
@@ -39,9 +38,7 @@ class TrainTestSplit(NamedTuple):
 def cherries(budget: str, seed: int, own: str = "") -> TrainTestSplit:
     """Simulated cherries or the reader's `own` photos, of which half the fruit is for the test."""
     count, each, _ = SIZES[budget]
-    data = open_data(own) if own else specimens(count, seed)
-    if not labelled(data):
-        raise InputError(f"{data.name}: training takes two classes or more, of four fruit each.")
+    data = require_labels(open_data(own)) if own else specimens(count, seed)
     y, classes = pd.factorize(data.table.label, sort=True)
     if own:
         train, unseen = grouped_folds(y, data.table.group, 2, seed)[0]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fruitbook.commands import recording
 from fruitbook.commands.findings import record_outputs
-from fruitbook.commands.pages import Page, execute_all
+from fruitbook.commands.pages import LINE, Page, execute_all
 from fruitbook.commands.render import render
 from fruitbook.records import recorded_file
 from fruitbook.trials import recorded_files
@@ -23,8 +23,8 @@ SEED = 0
 
 def settings(edition: str) -> dict:
     """What an edition sets in every notebook that declares it."""
-    values = {"budget": edition, "seed": SEED, "real": edition == "full"}
-    return values | {"folds": 2} if edition == "quick" else values
+    more: dict = {"real": True, "thorough": True} if edition == "full" else {"folds": 2}
+    return {"budget": edition, "seed": SEED, **more}
 
 
 def plan(study: str, edition: str) -> list[Page]:
@@ -47,13 +47,15 @@ def can_judge(study: str, edition: str) -> bool:
     return measured and (NOTEBOOKS / study / "verdicts.py").exists()
 
 
-def build(edition: str, studies: Sequence[str], out: Path) -> Path:
-    """Build an edition, and return its folder of HTML. On failure the last good book stays."""
+def build(edition: str, only: str | None, out: Path) -> Path:
+    """Build an edition or one part, and return its HTML. On failure the last good book stays."""
+    studies = [only] if only else [*STUDIES, LINE]
     with claim_folder(out, "book"):
         Output(out / "html", ["index.html"]).check()
         stage = out.resolve() / edition
         stage.mkdir(exist_ok=True)
-        for needs in map(STUDIES.__getitem__, studies):  # a missing download stops the build early
+        # A missing download stops the build early.
+        for needs in [STUDIES[only]] if only in STUDIES else STUDIES.values():
             for name in needs.weights:
                 fetch_weights(name)
             for name in (*needs.stand_ins, *needs.shown) if edition == "full" else ():

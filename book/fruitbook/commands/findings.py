@@ -62,7 +62,7 @@ def compact(output: NotebookNode) -> NotebookNode:
 def record_outputs(study: str, pages: Sequence[Page], stage: Path) -> None:
     """Record a study's tagged outputs. Its experiment's are those on public data, if it has any."""
     remove(records.RECORDED / "outputs" / study)
-    if STUDIES[study].stand_ins:
+    if study in STUDIES and STUDIES[study].stand_ins:
         pages = [page for page in pages if page.name != "experiment"]
     for file, runs_of_one in groupby([p for p in pages if p.part == study], outputs_file):
         runs = []
@@ -104,7 +104,9 @@ def show_recorded(notebook: NotebookNode, page: Page) -> None:
 
 def label_results(notebook: NotebookNode, page: Page) -> None:
     """Label an experiment's result as ``result-DATA`` for each data set that it shows."""
-    shown = [run.data for run in recorded_runs(page)] if page.values.get("budget") == "quick" else []
+    shown = (
+        [run.data for run in recorded_runs(page)] if page.values.get("budget") == "quick" else []
+    )
     for cell in tagged(notebook, "answer"):
         labels = "".join(f"(result-{data})=\n" for data in shown or [page.values["data"]])
         cell.source = labels + cell.source

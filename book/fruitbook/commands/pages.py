@@ -17,6 +17,8 @@ from fruitlib.files import replacing
 from fruitlib.report.results import take_results
 from fruitlib.studies import STUDIES
 
+LINE = "line"  # the part of the book that is about no paper
+
 
 @dataclass(frozen=True)
 class Page:

@@ -19,7 +19,7 @@ from nbformat.v4 import new_markdown_cell
 from fruitbook.cards import data_name
 from fruitbook.commands import findings, labs
 from fruitbook.commands.downloads import make_plain, quoted
-from fruitbook.commands.pages import Page
+from fruitbook.commands.pages import LINE, Page
 from fruitbook.reader import PASSED_OVER
 from fruitbook.trials import FRUITBOOK
 from fruitlib.commands.notebook import NOTEBOOKS, declared
@@ -144,6 +144,8 @@ def contents(toc: dict, pages: Sequence[Page]) -> dict:
             others.remove(part)
         if study in built:
             parts.append(part)
+    if LINE not in built:
+        others = [part for part in others if part is not given.get(f"{LINE}/*")]
     return toc | {"parts": parts + others}
 
 
@@ -152,7 +154,7 @@ def incomplete(pages: Sequence[Page]) -> bool:
     patterns = ("[0-9]*.py", "experiment.py", "verdicts.py")
     scripts = {
         script
-        for study in STUDIES
+        for study in [*STUDIES, LINE]
         for pattern in patterns
         for script in (NOTEBOOKS / study).glob(pattern)
     }

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fruitbook.reader import labelled
+from fruitbook.reader import require_labels
 from fruitlib.data import Dataset, sound_class
 from fruitlib.data.splits import Split, grouped_folds
-from fruitlib.errors import InputError
 from fruitlib.model import Predictor
 from fruitlib.pear.crops import Crops, gather, read_crops
 from fruitlib.pear.network import train_head
@@ -54,11 +53,7 @@ def pilot_and_lot(data: Dataset, seed: int) -> tuple[Crops, Crops, list[str]]:
 
     The reader's own scans give up every fourth group for the first. A sound class comes first.
     """
-    if not labelled(data):
-        raise InputError(
-            f"{data.name}: this chapter takes two classes or more, of four groups each."
-        )
-    lot = read_crops(data)
+    lot = read_crops(require_labels(data))
     if data.origin == "simulated":
         return gather(*trays(18, seed + 1000)), lot, list(STAGES)
     rest, kept = grouped_folds(lot.table.label, lot.table.group, 4, seed)[0]

@@ -51,7 +51,7 @@ class PearTrial(ClassifierTrial):
     def fit(self, every: int = 1, **settings: Any) -> PaperClassifier:
         train = self.table().iloc[self.split()[0][::every]]
         model = PaperClassifier(
-            **{**self.settings, **settings}, flips=False, random_state=self.seed
+            **{**self.settings, **settings}, flips=False, cv=0, random_state=self.seed
         )
         return model.fit(list(train.crop), train.label, train.group)
 

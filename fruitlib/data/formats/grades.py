@@ -49,27 +49,36 @@ def by_file(
         )
     boxed = (table[CORNERS] != "").any(axis=1)
     failed = (table.error != "") & (table.label == "") & ~boxed
-    ungraded = table.path[failed & ~table.path.isin(table.path[~failed])]
-    account.leave_out(ungraded, f"{index.name} gives them an error, and no label")
-    table, boxed = table[~failed], boxed[~failed]
+    unknown = (table.decision == "unknown") & (table.label == "")
+    graded = table.path.isin(table.path[~failed & ~unknown])
+    account.leave_out(
+        table.path[failed & ~graded], f"{index.name} gives them an error, and no label"
+    )
+    account.leave_out(table.path[unknown & ~graded], f"{index.name} calls them unknown")
+    if not (cubes or boxes):
+        if boxed.any() and not any(table.diameter + table.decision):
+            raise InputError(
+                f"{index} holds a detector's boxes, which only a detector learns from."
+            )
+        boxed &= table.path.duplicated(keep=False)  # a photo of one fruit is taken whole
+        table = table.assign(**{corner: table[corner].where(boxed, "") for corner in CORNERS})
+    table, boxed = table[~failed & ~unknown], boxed[~failed & ~unknown]
     if not boxed.any():
         return table
-    if not (cubes or boxes):
-        raise InputError(f"{index} holds a box for each fruit, which only a detector learns from.")
 
     # A scan that was not graded can be given a label by hand, but hardly a box.
-    whole = cubes & ~boxed & ~table.path.duplicated(keep=False)
+    whole = (not boxes) & ~boxed & ~table.path.duplicated(keep=False)
     fruit = {path: list[Shape]() for path in table.path}
     for row in table[(boxed | (table.label != "")) & ~whole].itertuples():
         fruit[row.path].append(_shape(index, row))
     files = table.drop_duplicates("path")
     shapes = files.path.map(fruit.__getitem__)
-    if not cubes:
+    if boxes:
         return files.assign(label="", shapes=shapes)
     labels = table[table.label != ""].groupby("path").label.agg(_commonest)
-    mixed = [
-        fruit if len({canonical(one.label) for one in fruit}) > 1 else None for fruit in shapes
-    ]
+    # A scan's fruit are found again, and need their boxes only if they differ.
+    least = 2 if cubes else 1
+    mixed = [one if len({canonical(s.label) for s in one}) >= least else None for one in shapes]
     return files.assign(
         label=files.path.map(labels).fillna(""), shapes=pd.Series(mixed, files.index, object)
     )
