@@ -20,7 +20,9 @@ class ClassifierTrial(Trial):
         raise NotImplementedError
 
     def pin_data(self) -> str:
-        samples = self.table()[["digest", "label", "fruit"]].to_numpy().tolist()
+        # A simulator's last bits differ between processors. `pin_training` sees a real change.
+        content = [] if self.data.startswith("simulated") else ["digest"]
+        samples = self.table()[[*content, "label", "fruit"]].to_numpy().tolist()
         return digest([samples, [rows.tolist() for rows in self.split()]])
 
     def outcomes(self, predicted: np.ndarray) -> Outcomes:

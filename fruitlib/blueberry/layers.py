@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fruitlib.pretrained.backend import keras, tf
+from fruitlib.pretrained.backend import JAX, keras
 
 layers, ops = keras.layers, keras.ops
 
@@ -12,8 +12,10 @@ class BatchNormalization(keras.layers.BatchNormalization):
     """Keras's layer, trained by TensorFlow's fused kernel: one pass over the maps, and not ten."""
 
     def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
-        if not training:
+        if JAX or not training:
             return super().call(inputs, training)
+        import tensorflow as tf
+
         outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
             inputs, self.gamma, self.beta, epsilon=self.epsilon
         )

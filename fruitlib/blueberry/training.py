@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
 from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.photos import fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
-from fruitlib.pretrained.backend import keras, tf
+from fruitlib.pretrained.backend import JAX, initialise, keras
 
 BATCH = 16
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
@@ -74,6 +75,8 @@ def graph_as_written() -> Iterator[None]:
     To save memory on MobileNetV3 it would add up gradients in whatever order they arrive, and the
     rounding would make two runs with one seed drift apart.
     """
+    import tensorflow as tf
+
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     try:
         yield
@@ -87,7 +90,7 @@ def compile_model(model: Architecture, steps: int, rate: float) -> list[keras.Va
     pretrained = set(map(id, model.pretrained))  # large steps would undo what these already know
     both = keras.optimizers.MultiOptimizer(lambda v: gentle if id(v) in pretrained else bold)
     optimizer = both if pretrained else bold
-    model.network.compile(optimizer, model.loss, jit_compile=False)
+    model.network.compile(optimizer, model.loss, jit_compile=JAX)
     optimizer.build(model.network.trainable_variables)
     return [*model.network.variables, *optimizer.variables]
 
@@ -107,16 +110,22 @@ def fit(
     if checkpoint and checkpoint.exists():
         done = checkpoints.restore(checkpoint, variables, rng)
         yield done
-    for step in range(done + 1, steps + 1):
-        views = batch(rng, step / steps)
-        images = np.array([view.image for view in views], np.float32)
-        targets = np.array([model.targets(view.boxes) for view in views], np.float32)
+
+    def batches(start: int, stop: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for step in range(start + 1, stop + 1):
+            views = batch(rng, step / steps)
+            images = np.array([view.image for view in views], np.float32)
+            yield images, np.array([model.targets(view.boxes) for view in views], np.float32)
+
+    ends = np.unique(np.linspace(0, steps, stops + 1).round().astype(int))
+    for start, stop in pairwise([done, *ends[ends > done].tolist()]):
         with graph_as_written() if model.pretrained else nullcontext():
-            model.network.train_on_batch(images, targets)
-        if step in np.linspace(0, steps, stops + 1).round():
-            if checkpoint:
-                checkpoints.save(checkpoint, step, variables, rng)
-            yield step
+            model.network.fit(
+                batches(start, stop), steps_per_epoch=stop - start, shuffle=False, verbose=0
+            )
+        if checkpoint:
+            checkpoints.save(checkpoint, stop, variables, rng)
+        yield stop
 
 
 def train(
@@ -138,9 +147,11 @@ def train(
     keras.utils.set_random_seed(int(seed))
     rough = size * 3 // 4 if polish else size
     learner = design(window(photos, rough, WINDOW))
+    if not learner.pretrained:
+        initialise(learner.network, seed)
     whole = design(size)
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
-    network.jit_compile = False
+    network.jit_compile = JAX
     finder = Finder(method, network.predict_on_batch, size, whole.filter, network=network)
 
     batch = partial(varied, photos, rough, learner.size)

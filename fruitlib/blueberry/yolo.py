@@ -145,14 +145,11 @@ class Yolo:
 
     def loss(self, true: Any, raw: Any) -> Any:
         """Three errors: of the box, of the class, and of the belief that there is a fruit."""
-        true, raw = ops.reshape(true, (-1, 5)), ops.reshape(raw, (-1, 5 + self.classes))
-        (used,) = ops.nonzero(true[:, 4] >= 0)  # few slots have a fruit to find
-        true, found = ops.take(true, used, 0), ops.take(raw, used, 0)
-        boxes = placed(ops.sigmoid(found), ops.take(self.slots, used % len(self.slots), 0))
+        used = ops.cast(true[..., 4] >= 0, raw.dtype)  # the slots that have a fruit to find
+        boxes = placed(ops.sigmoid(raw[..., :4]), self.slots)
         box = 1 - self.measure(boxes, true, ops)
-        wanted = ops.one_hot(ops.cast(true[:, 4], "int32"), self.classes)
-        kind = ops.mean(ops.binary_crossentropy(wanted, found[:, 5:], from_logits=True), -1)
-        fit = ops.stop_gradient(overlap.iou(boxes, true, ops))
-        fits = ops.scatter(used[:, None], fit, ops.shape(raw)[:1])
-        belief = ops.binary_crossentropy(fits, raw[:, 4], from_logits=True)
-        return (ops.sum(box + kind) + ops.sum(belief)) / (ops.sum(ops.ones_like(fit)) + 1)
+        wanted = ops.one_hot(ops.cast(true[..., 4], "int32"), self.classes)
+        kind = ops.mean(ops.binary_crossentropy(wanted, raw[..., 5:], from_logits=True), -1)
+        fit = used * ops.stop_gradient(overlap.iou(boxes, true, ops))
+        belief = ops.binary_crossentropy(fit, raw[..., 4], from_logits=True)
+        return ops.sum(used * (box + kind) + belief) / (ops.sum(used) + 1)

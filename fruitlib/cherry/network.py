@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fruitlib.cherry.photos import SIDE, augment, prepare
-from fruitlib.pretrained.backend import balanced_batches, keras
+from fruitlib.pretrained.backend import JAX, balanced_batches, initialise, keras
 
 BATCH = 50
 
@@ -21,7 +21,9 @@ def build(classes: int, side: int = SIDE, dropout: float = 0.5, seed: int = 0) -
     x = keras.layers.Dense(128, "relu", name="dense1")(keras.layers.Flatten(name="flatten")(x))
     x = keras.layers.Dense(128, "relu", name="dense2")(x)
     x = keras.layers.Dropout(dropout, name="dropout")(x)
-    return keras.Model(image, keras.layers.Dense(classes, "softmax", name="softmax")(x))
+    network = keras.Model(image, keras.layers.Dense(classes, "softmax", name="softmax")(x))
+    initialise(network, seed)
+    return network
 
 
 def fit(
@@ -32,7 +34,7 @@ def fit(
     Images that are larger than the network's input are shrunk after they have been augmented.
     """
     network.compile(
-        keras.optimizers.Adam(0.001), "sparse_categorical_crossentropy", jit_compile=False
+        keras.optimizers.Adam(0.001), "sparse_categorical_crossentropy", jit_compile=JAX
     )
     rng = np.random.default_rng(seed)
     for rows in balanced_batches(y, steps, BATCH, rng):

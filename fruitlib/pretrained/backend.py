@@ -18,10 +18,14 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # exported model does.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
 logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
 
 import keras  # noqa: E402
-import tensorflow as tf  # noqa: E402, F401
+
+# The book's trials can also train under JAX, which always compiles. TensorFlow is faster without.
+JAX = keras.backend.backend() == "jax"
 
 
 def standardise(image: Any, white: float = 1) -> Any:
@@ -43,6 +47,14 @@ def balanced_batches(y: np.ndarray, steps: int, size: int, rng: np.random.Genera
     """Random rows (steps, size), among which every class is equally likely."""
     odds = 1 / np.bincount(y)[y]
     return rng.choice(len(y), (steps, size), p=odds / odds.sum())
+
+
+def initialise(model: keras.Model, seed: int) -> None:
+    """Draw Glorot's uniform kernels with NumPy, so that they are the same under every backend."""
+    rng = np.random.default_rng([seed, 1])
+    for kernel in (weight for weight in model.weights if weight.name == "kernel"):
+        fans = np.prod(kernel.shape[:-2]) * sum(kernel.shape[-2:])
+        kernel.assign(rng.uniform(-1, 1, kernel.shape) * np.sqrt(6 / fans))
 
 
 def export(model: keras.Model, path: Path) -> None:

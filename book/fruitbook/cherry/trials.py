@@ -52,7 +52,8 @@ class NetworkTrial(CherryTrial):
         return model.fit(train.path, classes[y])
 
     def pin_training(self) -> np.ndarray:
-        return self.fit(steps=5).predict_proba(self.table().path[::100]).mean(axis=0)
+        model = self.fit(steps=5, dropout=0)  # each backend draws its own masks
+        return model.predict_proba(self.table().path[::100]).mean(axis=0)
 
     def run(self) -> Outcomes:
         model = self.fit()
