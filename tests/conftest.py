@@ -93,7 +93,7 @@ def save_method():
     def write(folder, method, classes, sound=None, bits=0):
         model = Classifier()
         model.method_, model.classes_, model.sound_, model.bits_ = method, classes, sound, bits
-        model.trained_on_ = model.validation_score_ = model._exported = None
+        model.trained_on_ = model.validation_score_ = model.sorter_ = model._exported = None
         model.save(folder)
 
     return write

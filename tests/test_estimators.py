@@ -18,8 +18,8 @@ from fruitlib.simulate import pear as pears
 MODELS = {
     "walnut better": walnut.Classifier(30),
     "walnut paper": walnut.PaperClassifier(),
-    "cherry better": cherry.Classifier(size=56, zooms=(0.9,), cv=2),
-    "cherry fast": cherry.Classifier("mobilenet", 64, cv=2),
+    "cherry better": cherry.Classifier(size=56, cv=2),
+    "cherry fast": cherry.Classifier(112, fast=True, cv=2),
     "cherry paper": cherry.PaperClassifier(steps=40),
     "pear better": pear.Classifier(),
     "pear four_bands": pear.Classifier(n_bands=4),
@@ -103,13 +103,13 @@ def test_a_saved_model_is_the_trained_one(data, tmp_path, name):
 
 
 def test_a_grid_search_extracts_each_photos_features_once(data, monkeypatch):
-    extract, seen = cherry_estimators.EMBEDDINGS.extract, []
+    extract, seen = cherry_estimators.FEATURES.extract, []
 
     def counting(photo, *settings):
         seen.append(photo)
         return extract(photo, *settings)
 
-    monkeypatch.setattr(cherry_estimators.EMBEDDINGS, "extract", counting)
+    monkeypatch.setattr(cherry_estimators.FEATURES, "extract", counting)
     photos = [255 - image for image in data["cherry"][0]]
     search = GridSearchCV(MODELS["cherry fast"], {"alphas": [[0.01], [1]]}, cv=3)
     assert search.fit(photos, y).best_params_["alphas"] in ([0.01], [1])
@@ -162,9 +162,9 @@ def test_a_wrong_argument_says_what_was_expected(data, change, message):
     [
         (walnut.Classifier(n_estimators="many"), "n_estimators must be a whole number from 1 up"),
         (walnut.Classifier(sound="fresh"), "No class is called 'fresh'"),
-        (cherry.Classifier("resnet"), "backbone must be 'dinov2' or 'mobilenet', not 'resnet'"),
+        (cherry.Classifier(fast="yes"), "fast must be False or True, not 'yes'"),
         (cherry.Classifier(size=100), "a multiple of 14"),
-        (cherry.Classifier(zooms=0.9), "zooms must be a sequence"),
+        (cherry.Classifier(mixes=0.9), "mixes must be a sequence"),
         (cherry.PaperClassifier(dropout=2), "dropout must be a number from 0 to 0.95"),
         (pear.Classifier(), "raw counts"),
     ],

@@ -38,8 +38,11 @@ class Nearest(FruitClassifier):
         FITS.append(set(self.trained_on_))
         return KNeighborsClassifier(1).fit(np.array(X)[:, [self.column]], y)
 
-    def _scores(self, X):
-        return self.method_.predict_proba(np.array(X)[:, [self.column]])
+    def _reading(self):
+        return None
+
+    def _examined(self, X):
+        return self.method_.predict_proba(np.array(X)[:, [self.column]]), []
 
 
 def fruit(seed, count=30, columns=12, signal=0.0):
@@ -127,15 +130,3 @@ def test_an_interrupted_comparison_trains_nothing_twice(tmp_path, nut, monkeypat
     assert resumed.validation.equals(whole.validation)
     cross_validate({"better": Classifier(6)}, samples, splits, folder=tmp_path / "model")
     assert list(done.values()) == [2] * 4  # other settings find none of it
-
-
-def test_a_slow_method_is_spared_inner_folds_only_once_it_is_behind(monkeypatch):
-    samples, fits = fruit(3, signal=9), {}
-    samples.table["split"] = np.where(samples.table.index < 72, "train", "test")
-    monkeypatch.setattr(Nearest, "slow", True)
-    for order in ((1, 0), (0, 1)):
-        FITS.clear()
-        methods = {str(column): Nearest(column) for column in order}
-        assert cross_validate(methods, samples, samples.splits(5, 0)).best == "1"
-        fits[order] = len(FITS)
-    assert fits == {(1, 0): 4 + 2, (0, 1): 4 + 4}

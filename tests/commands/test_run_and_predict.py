@@ -17,7 +17,8 @@ import pytest
 from fruitlib import predict
 from fruitlib.commands import run as runner
 from fruitlib.commands.cli import main
-from fruitlib.commands.predict import Job, join_views
+from fruitlib.commands.predict import Job
+from fruitlib.commands.rows import rows_of, worst
 from fruitlib.data import read_image
 from fruitlib.data.formats.labelme import write_outlines
 from fruitlib.files import SOURCES, as_text, read_json, remove
@@ -159,9 +160,10 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
 
 
 def test_one_damaged_view_decides_a_folder():
-    views = [Prediction(np.array([[bad, 1 - bad]])) for bad in (0.1, 0.7, 0.1)]
-    joined = join_views(views, Model(None, None, ["crack", "good"], "good", 0, None, {}))
-    assert joined.scores[0] == pytest.approx([0.7, 0.3])
+    model = Model(None, None, ["crack", "good"], "good", 0, None, {})
+    views = Prediction(np.array([[bad, 1 - bad] for bad in (0.1, 0.7, 0.1)]))
+    row = worst(rows_of(views, model, None), views.scores, model)
+    assert (row.label, row.score) == ("crack", 0.7)
 
 
 def test_formulas_become_text_and_numbers_stay():

@@ -9,7 +9,7 @@ from PIL import Image
 from fruitlib.data import load
 from fruitlib.data.copies import name_order
 from fruitlib.data.groups import group_copies
-from fruitlib.data.sketches import time_taken
+from fruitlib.data.sketches import read_exif
 from fruitlib.simulate import cherry
 
 
@@ -156,7 +156,7 @@ def test_a_time_is_read_where_the_camera_gave_one(tmp_path, save, ending):
     unset.get_ifd(0x8769)[36867] = "0000:00:00 00:00:00"
     exifs = [shot_at(0), shot_at(61), unset, Image.Exif()]
     paths = [save(tmp_path / f"{n}.{ending}", scene(0), exif=exif) for n, exif in enumerate(exifs)]
-    times = np.array([time_taken(path) for path in paths])
+    times = np.array([read_exif(path)[0] for path in paths])
     np.testing.assert_array_equal(times - times[0], [0, 61, np.nan, np.nan])
 
 
