@@ -30,6 +30,7 @@ parts:
     chapters:
       - file: building
       - file: own-data
+      - file: own-line
       - file: own-boxes
       - file: own-scans
       - file: python

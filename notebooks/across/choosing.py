@@ -54,6 +54,7 @@ def score(page: dict, method: str) -> report.Estimate:
 # | You need | Study | You must label | The better way |
 # |---|---|---|---|
 # | A grade, on any background | `cherry` | A class for each photo | Borrows a frozen network |
+# | Any defect, from sound fruit | `cherry` | Nothing | Remembers sound patches |
 # | A fast grade, on a plain background | `walnut` | A class for each photo | Measures marks |
 # | The defect's place | `walnut` | An outline for each defect | Trees judge each pixel |
 # | A count, among leaves | `blueberry` | A box for each fruit | Trains a borrowed network further |

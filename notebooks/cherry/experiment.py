@@ -221,7 +221,7 @@ report.record(**results, budget=budget, seed=seed)
 #
 # - With few photos, borrow a network and train only a small classifier on it.
 # - The settings were chosen inside the training fruit. The design, from the borrowed networks to
-# the head, was chosen on inner folds of the plums and of a set of coffee beans, so the plums' score
-#   may be a little flattering. Larger networks, crops of the fruit, altered copies and other heads
-#   were tried too, and added too little for their cost.
+#   the head, was chosen on inner folds of the plums and of a set of coffee beans, so the plums'
+#   score may be a little flattering. Larger networks, crops of the fruit, altered copies and other
+#   heads were tried too, and added too little for their cost.
 # - Accuracy has a price in time. Which method to use depends on the speed of the belt.

@@ -1,11 +1,14 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
+import fruitlib
+from fruitlib.files import SOURCES
 from fruitlib.simulate.cherry import best_view, grow
 
 NAMES = {"sound": "完好", "twin": "=twin"}
@@ -46,3 +49,14 @@ def test_predict_grades_and_draws_without_the_training_libraries(trained, tmp_pa
     with (tmp_path / "a.csv").open(encoding="utf-8") as file:
         assert [row["label"] for row in csv.DictReader(file)] == ["完好", "'=twin"]
     assert len(list((tmp_path / "drawn").iterdir())) == 2
+
+
+def test_the_manuals_lines_grade_with_the_onnx_file_alone(trained, monkeypatch, capsys):
+    page = (SOURCES / "book/own-line.md").read_text(encoding="utf-8")
+    (lines,) = re.findall(r"(?s)```python\n(.*?)```", page)
+    monkeypatch.chdir(trained.parent)
+    for kind, name in NAMES.items():
+        exec(lines, found := {"image": cherry(kind, 7)[3:-3]})
+        assert capsys.readouterr().out.strip() == name
+        (row,) = fruitlib.predict(trained, found["image"], method="better")
+        assert found["scores"][0] == pytest.approx(list(row.probabilities.values()), abs=0.05)
