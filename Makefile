@@ -34,6 +34,7 @@ bench: $(READY) ## Time fruitlib beside its peers
 	$(BIN)/python benchmarks/segment.py
 	$(BIN)/python benchmarks/components.py
 	$(BIN)/python benchmarks/cherry.py
+	$(BIN)/python benchmarks/grader.py
 	$(BIN)/python benchmarks/retinex.py
 	$(BIN)/python benchmarks/detector.py
 	$(BIN)/python benchmarks/training.py

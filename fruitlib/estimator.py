@@ -99,8 +99,11 @@ class Estimator(BaseEstimator):
         X = self._as_samples(X)
         self.bits_ = self._bits(X)
         X = self._as_samples(X)
-        self.trained_on_ = sorted({self._digest(sample)[:DIGITS] for sample in X})
+        self._note_trained_on(X)
         return X
+
+    def _note_trained_on(self, X: list) -> None:
+        self.trained_on_ = sorted({self._digest(sample)[:DIGITS] for sample in X})
 
     def _as_samples(self, X: Any) -> list:
         return as_photos(X, self.bits_)

@@ -44,6 +44,16 @@ def filled(shapes: Sequence[Outline], shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
+def large_pieces(mask: np.ndarray, least: float) -> list[Outline]:
+    """The outlines of a uint8 mask's pieces that have an area of `least`, and are no crumbs."""
+    pieces = outlines(mask)
+    if areas := list(map(cv2.contourArea, pieces)):
+        # The largest piece may be many fruit that touch, so its inner circle bounds a fruit's size.
+        depth = cv2.distanceTransform(np.pad(filled(pieces, mask.shape), 1), cv2.DIST_L2, 3).max()
+        least = max(least, SMALLEST * min(max(areas), 1.5 * np.pi * depth**2))
+    return [piece for piece, area in zip(pieces, areas, strict=True) if area >= least]
+
+
 def solidity(outline: Outline) -> float:
     return cv2.contourArea(outline) / max(cv2.contourArea(cv2.convexHull(outline)), 1)
 
@@ -117,11 +127,11 @@ def find_fruit(image: np.ndarray, touching: bool = True) -> tuple[list[Outline],
     """
     small = shrink(image, SIDE)
     mask, plain = foreground(small)
-    pieces = _large(outlines(mask), mask.size)
+    pieces = large_pieces(mask, MIN_SHARE * mask.size)
     if tiles := [piece for piece in pieces if is_rectangle(piece) and _is_white(piece, small)]:
         hidden = cv2.dilate(filled(tiles, mask.shape), np.ones((5, 5), np.uint8)) > 0
         mask, plain = foreground(np.where(hidden[..., None], background(small), small))
-        pieces = _large(outlines(mask), mask.size)  # beside the tile, dark fruit did not stand out
+        pieces = large_pieces(mask, MIN_SHARE * mask.size)  # dark fruit now stands out
     if not (plain and pieces and frame(filled(pieces, mask.shape)).mean() < MAX_AT_EDGE):
         return [], []
     if touching:
@@ -138,11 +148,6 @@ def find_fruit(image: np.ndarray, touching: bool = True) -> tuple[list[Outline],
 def background(image: np.ndarray) -> np.ndarray:
     """The colour of a plain background."""
     return np.median(frame(image), axis=0).astype(np.uint8)
-
-
-def _large(pieces: Sequence[Outline], pixels: int) -> list[Outline]:
-    least = max(MIN_SHARE * pixels, SMALLEST * max(map(cv2.contourArea, pieces), default=0))
-    return [piece for piece in pieces if cv2.contourArea(piece) >= least]
 
 
 def _is_white(outline: Outline, image: np.ndarray) -> bool:

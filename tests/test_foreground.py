@@ -42,6 +42,11 @@ def test_two_that_touch_are_parted(seed):
     assert len(find_fruit(tray(circles), touching=False)[0]) == 1
 
 
+def test_a_fruit_beside_a_long_row_of_touching_ones_is_no_crumb():
+    circles = [(60 + 57 * n, 100, 30) for n in range(10)] + [(300, 300, 13)]
+    assert boxes(find_fruit(tray(circles))[0]) == pytest.approx(around(circles), abs=6)
+
+
 def test_a_white_tile_is_no_fruit():
     image = cv2.rectangle(tray([(150, 240, 70)]), (400, 150), (560, 330), (250,) * 3, cv2.FILLED)
     fruit, tiles = find_fruit(image)

@@ -19,20 +19,20 @@ HEADLINES = r"^/experiment/(balanced_accuracy|dice|map50)/(?!gain$)"
 TOLERANCES = {"walnut": 0.02, "pear": 0.035, "cherry": 0.03, "blueberry": 0.03}
 # A network that is trained from nothing takes another path.
 FROM_NOTHING = {"cherry": {"/experiment/balanced_accuracy/paper": 0.05}}
-# Rounding alone moves the briefly trained YOLO-BLBE between 0.58 and 0.81, so only its floor holds.
+# YOLO-BLBE takes ten steps here, and its scores are noise. Its own tests see that it learns.
 UNSTEADY = r"/experiment/(map50/gain|\w+/paper)"
 # The other scores rest on fewer samples, or are differences. A twentieth may move by more.
 OTHER_TOLERANCES = {"walnut": 0.02, "pear": 0.05, "cherry": 0.1, "blueberry": 0.1}
 
-# About halfway from the baseline to the score. The cherry paper's network has no floor, since its
-# quick training leaves it near chance.
+# About halfway from the baseline to the score. The cherry and blueberry papers' networks have no
+# floor, since their quick training leaves them near chance.
 FLOORS = {
     "walnut": {
         "balanced_accuracy": {"better": 0.6, "paper": 0.37},
         "dice": {"better": 0.5, "paper": 0.35},
     },
     "cherry": {"balanced_accuracy": {"better": 0.6, "fast": 0.45}},
-    "blueberry": {"map50": {"better": 0.7, "paper": 0.38}},
+    "blueberry": {"map50": {"better": 0.7}},
     "pear": {
         "balanced_accuracy": {"better": 0.6, "four_bands": 0.55, "spectrum": 0.43}
         | {"resnet": 0.45, "svm": 0.45, "knn": 0.43}

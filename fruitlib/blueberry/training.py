@@ -95,6 +95,14 @@ def compile_model(model: Architecture, steps: int, rate: float) -> list[keras.Va
     return [*model.network.variables, *optimizer.variables]
 
 
+def take_steps(network: keras.Model, batches: Iterator, count: int) -> None:
+    if JAX:  # its `train_on_batch` would hand over every variable at every step
+        network.fit(batches, steps_per_epoch=count, shuffle=False, verbose=0)
+        return
+    for images, targets in batches:  # a quarter quicker than TensorFlow's `fit`
+        network.train_on_batch(images, targets)
+
+
 def fit(
     model: Architecture,
     batch: Batch,
@@ -120,9 +128,7 @@ def fit(
     ends = np.unique(np.linspace(0, steps, stops + 1).round().astype(int))
     for start, stop in pairwise([done, *ends[ends > done].tolist()]):
         with graph_as_written() if model.pretrained else nullcontext():
-            model.network.fit(
-                batches(start, stop), steps_per_epoch=stop - start, shuffle=False, verbose=0
-            )
+            take_steps(model.network, batches(start, stop), stop - start)
         if checkpoint:
             checkpoints.save(checkpoint, stop, variables, rng)
         yield stop

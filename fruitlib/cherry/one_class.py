@@ -95,6 +95,7 @@ class AnomalyDetector(FrozenClassifier):
 
         rows = np.random.default_rng(self.random_state).permutation(np.flatnonzero(sound))[:MOST]
         learnt = [X[row] for row in rows]
+        self._note_trained_on(learnt)  # no score owes anything to the others
         patches = np.array(TOKENS(learnt, self.size))[:, 1:]
         unseen = self._unseen_anomalies(patches, fruit[rows])
         limit = np.quantile(unseen, 1 - self.false_alarms, method="weibull")

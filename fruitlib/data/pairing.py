@@ -33,6 +33,12 @@ def _key(file: Path, name: str) -> tuple[str, ...]:
     return *(part for part in file.parts[:-1] if part.lower() not in ROLE_FOLDERS), canonical(name)
 
 
+def _outside_test(photo: Path) -> Path:
+    """MVTec's ``ground_truth/KIND/`` holds the masks of ``test/KIND/``."""
+    split = photo.parent.parent
+    return split.parent / photo.relative_to(split) if split.name.lower() == "test" else photo
+
+
 def set_apart(pictures: Sequence[Path], account: Account) -> tuple[list[Path], Pairs]:
     """The photos among some pictures, and the masks with their photos."""
     stems, previews = dict[Path, str](), set[Path]()
@@ -44,7 +50,8 @@ def set_apart(pictures: Sequence[Path], account: Account) -> tuple[list[Path], P
             stems[picture] = picture.stem
             previews.add(picture)
     photos = [picture for picture in pictures if picture not in stems]
-    owners = {_key(photo, photo.stem): photo for photo in photos} if stems else {}
+    places = (_outside_test, Path) if stems else ()
+    owners = {_key(place(photo), photo.stem): photo for place in places for photo in photos}
     pairs = {f: owners[key] for f, stem in stems.items() if (key := _key(f, stem)) in owners}
     if not pairs:  # so their names mean something else
         return list(pictures), {}

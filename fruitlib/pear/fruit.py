@@ -7,12 +7,11 @@ import numpy as np
 
 from fruitlib.errors import InputError, NoFruit
 from fruitlib.foreground import (
-    SMALLEST,
     box_of,
     filled,
     in_rows,
     is_rectangle,
-    outlines,
+    large_pieces,
     part_touching,
 )
 from fruitlib.imaging import frame
@@ -147,9 +146,7 @@ def _pieces(picture: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, li
     otsu, _ = cv2.threshold(cv2.convertScaleAbs(distance, alpha=255 / top), 0, 1, cv2.THRESH_OTSU)
     # A cut under Otsu's keeps the dim rim; one under a third of the frame's level is mere shading.
     differs = distance > max(0.6 * otsu * top / 255, np.linalg.norm(background) / 3, DARKEST)
-    pieces = outlines(differs.view(np.uint8))
-    least = max(MIN_PIXELS, SMALLEST * max(map(cv2.contourArea, pieces), default=0))
-    return differs.view(np.uint8), [piece for piece in pieces if cv2.contourArea(piece) >= least]
+    return differs.view(np.uint8), large_pieces(differs.view(np.uint8), MIN_PIXELS)
 
 
 def _mean(picture: np.ndarray, outline: np.ndarray) -> np.ndarray:

@@ -185,9 +185,9 @@ quote(
 # %% [markdown]
 # On {glue:text}`bushes` real test photos, a narrow build of
 # [the paper's detector](blueberry/01_paper.ipynb) has an {term}`mAP50` of
-# [{glue:text}`berry_paper`](result-blueberry). [Our better way](blueberry/experiment.ipynb) has
-# [{glue:text}`berry_better`](result-blueberry), a difference of
-# [{glue:text}`berry_gain`](result-blueberry). Each had one seed. [The
+# [{glue:text}`berry_paper`](blueberry-scores). [Our better way](blueberry/experiment.ipynb) has
+# [{glue:text}`berry_better`](blueberry-scores), a difference of
+# [{glue:text}`berry_gain`](blueberry-scores). Each had one seed. [The
 # trials](blueberry/07_ablation.ipynb) give the paper's detector its whole pipeline and budget, and
 # show what testing on synthetic images adds.
 #

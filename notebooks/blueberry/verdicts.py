@@ -43,6 +43,7 @@ show_cards(evidence)
 report.record(endings=section_cards(evidence))  # for the chapters that measured them
 
 # %% [markdown]
+# (blueberry-scores)=
 # ## YOLO-BLBE against the better way
 #
 # No verdict rests on this comparison. Here YOLO-BLBE learns from the natural photos alone, for half
@@ -58,11 +59,11 @@ report.dots(scores, "test mAP50").set_xlim(0, 1)
 minutes = {name: own["seconds"] / 60 for name, own in real["training"].items()}
 report.show(
     "The experiment's methods, on real and simulated photos, with one seed.",
-    f"On the real photos, the better way scores {estimate(real['map50']['better']):.3f} after "
+    f"On the real photos, the better way scores {estimate(real['map50']['better']):.2f} after "
     f"{minutes['better']:.1f} minutes "
-    f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.3f} after "
+    f"of training, and YOLO-BLBE {estimate(real['map50']['paper']):.2f} after "
     f"{minutes['paper']:.1f}. The paired difference "
-    f"is {estimate(real['map50']['gain']):+.3f}. Training shared two cores with other notebooks.",
+    f"is {estimate(real['map50']['gain']):.2f}. Training shared two cores with other notebooks.",
 )
 
 # %% [markdown]

@@ -2,6 +2,7 @@
 
 import pickle
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +38,18 @@ class Fixed(Detector):
 
 def named(*names):
     return pd.DataFrame([[name, name, 1, 1, 9, 9] for name in names], columns=COLUMNS)
+
+
+def test_the_papers_detector_learns_from_nothing():
+    rng, photos, rows = np.random.default_rng(0), [], []
+    for number in range(40):
+        photos.append(rng.integers(60, 120, (64, 64, 3), np.uint8))
+        for left, (label, colour) in enumerate({"a": (230, 40, 40), "b": (40, 40, 230)}.items()):
+            x, y, r = 16 + 32 * ((left + number) % 2), *rng.integers([14, 7], [50, 13]).tolist()
+            cv2.circle(photos[-1], (x, y), r, colour, cv2.FILLED)
+            rows.append([number, label, x - r, y - r, x + r + 1, y + r + 1])
+    model = PaperDetector(64, 200, 0.1, changes=("bifpn", "alpha_eiou"), alpha=1)
+    assert model.fit(photos, pd.DataFrame(rows, columns=COLUMNS)).validation_score_ > 0.7
 
 
 def test_a_worked_case():

@@ -126,11 +126,11 @@ def test_a_drawing_gives_way_only_to_a_new_one_of_the_same_photo(model, tmp_path
 def test_a_second_writer_of_a_table_or_of_drawings_is_refused(model, tmp_path, monkeypatch):
     words, cells, second = [model, tmp_path / "in", "--out"], grades._cells, []
 
-    def meanwhile(row):
+    def meanwhile(*row):
         monkeypatch.setattr(grades, "_cells", cells)
         second.append(fruitlib(*words, tmp_path / "a.csv"))
         second.append(fruitlib(*words, tmp_path / "b.csv", "--draw", tmp_path / "drawn"))
-        return cells(row)
+        return cells(*row)
 
     monkeypatch.setattr(grades, "_cells", meanwhile)
     assert fruitlib(*words, tmp_path / "a.csv", "--draw", tmp_path / "drawn") == 0
@@ -164,19 +164,17 @@ def test_each_file_is_graded_once_or_counted(model, tmp_path, monkeypatch, capsy
     assert len((photos / "a.csv").read_text().splitlines()) == 1 + len(NAMES)
 
 
-def test_a_pickle_in_a_model_is_not_run(tmp_path, model):
+@pytest.mark.parametrize("part", ["head", "memory"])
+def test_a_pickle_in_a_model_is_not_run(tmp_path, model, part):
     class Trap:
         def __reduce__(self):
             return (tmp_path / "ran").touch, ()
 
     (model / "better-grader.onnx").rename(model / "fast.onnx")
-    np.savez(model / "fast-head.npz", examples=np.array([Trap()]), scale=1, weights=1)
+    np.savez(model / f"fast-{part}.npz", patches=np.array([Trap()]))
+    settings = {"side": 56} | ({"zooms": [], "looks": [0]} if part == "head" else {})
     manifest = json.loads((model / "model.json").read_text())
-    manifest |= {
-        "study": "cherry",
-        "best": "fast",
-        "methods": {"fast": {"settings": {"head": True}}},
-    }
+    manifest |= {"study": "cherry", "best": "fast", "methods": {"fast": {"settings": settings}}}
     (model / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="damaged") as refusal:
         predict(model, tmp_path / "in")

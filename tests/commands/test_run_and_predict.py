@@ -96,9 +96,9 @@ def test_predict_grades_new_nuts_and_marks_bad_files(trained, tmp_path, nut, sav
     assert fruitlib("predict", trained, new, "--out", out, "--method", method, "--draw", drawn) == 1
     rows = grades(out)
     assert [row["label"] for row in rows] == ["'" + CRACK, "good", "", ""]
-    assert "no fruit found" in rows[2]["error"]
+    assert [row["decision"] for row in rows] == ["reject", "pass", "unknown", ""]
     assert "d.jpg" in rows[3]["error"]
-    assert [path.name for path in sorted(drawn.iterdir())] == ["1 a.jpg", "2 b.jpg"]
+    assert [path.name for path in sorted(drawn.iterdir())] == ["1 a.jpg", "2 b.jpg", "3 c.jpg"]
 
 
 def test_predict_imports_nothing_that_training_needs(trained, photos, tmp_path):
@@ -160,7 +160,7 @@ def test_wrong_usage_and_a_full_folder(photos, trained, tmp_path, capsys):
 
 
 def test_one_damaged_view_decides_a_folder():
-    model = Model(None, None, ["crack", "good"], "good", 0, None, {})
+    model = Model(None, None, ["crack", "good"], "good", 0, None, {}, None)
     views = Prediction(np.array([[bad, 1 - bad] for bad in (0.1, 0.7, 0.1)]))
     row = worst(rows_of(views, model, None), views.scores, model)
     assert (row.label, row.score) == ("crack", 0.7)

@@ -7,7 +7,7 @@ from fruitlib.model import open_onnx
 from fruitlib.pretrained import convnext, dino, mobilenet
 from fruitlib.pretrained.backend import apply, initialise, keras
 from fruitlib.pretrained.graph import Graph
-from fruitlib.pretrained.weights import read_weights
+from fruitlib.pretrained.weights import DEVIATION, MEAN, read_weights
 
 
 def image(side):
@@ -31,7 +31,8 @@ def run(network, side, int8):
 
 
 def dino_tokens(int8):
-    return run(lambda g, square: dino.tokens(g, square, 98), 98, int8)
+    planes = ((image(98) / 255 - MEAN) / DEVIATION).transpose(0, 3, 1, 2)  # not rounded to bytes
+    return run(lambda g, _: dino.tokens(g, g.Identity(planes), 98), 98, int8)
 
 
 def convnext_maps(int8):
@@ -39,10 +40,9 @@ def convnext_maps(int8):
 
 
 def test_dino_gives_the_tokens_of_transformers():
-    """They were computed on the image before it was rounded to bytes."""
     tokens = dino_tokens(int8=False)[:, ::64]
-    assert tokens[0] == pytest.approx([-2.4697, -1.7890, 1.9219, 2.1530, 0.8613, 1.8878], abs=0.1)
-    assert tokens[20] == pytest.approx([-2.1888, -3.202, 3.0327, 2.4658, -0.2375, 2.5067], abs=0.1)
+    assert tokens[0] == pytest.approx([-2.4697, -1.7890, 1.9219, 2.1530, 0.8613, 1.8878], abs=1e-3)
+    assert tokens[20] == pytest.approx([-2.1888, -3.202, 3.0327, 2.4658, -0.2375, 2.5067], abs=1e-3)
 
 
 def test_convnext_gives_timms_maps():
