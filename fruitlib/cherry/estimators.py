@@ -141,7 +141,7 @@ class Classifier(FrozenClassifier):
             photos = [X[row] for row in order[y[order] == kind][: 1 + REMEMBERED // len(kinds)]]
             patches = np.array(TOKENS(photos, side))[:, 1:]
             memories.append(remember(patches, MEMORY // len(kinds), self.random_state))
-        owners = np.repeat(kinds, [0 if sound.any() else len(memory) for memory in memories])
+        owners = np.repeat(kinds, list(map(len, memories)))
         graph = partial(backbone.grader_graph, side, head, list(map(str, self.classes_)))
         return Grader(
             "fast" if self.fast else "better", run, side, np.vstack(memories), owners, graph

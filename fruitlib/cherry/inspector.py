@@ -18,7 +18,6 @@ from fruitlib.prediction import Prediction
 
 Network = Callable[[np.ndarray], list[np.ndarray]]
 USUAL = 0.6  # how far other light or another pose moves a photo's unit token
-HOT = 0.3, 0.6  # the distances of a patch from which it is drawn, and at which it is brightest
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ def description(tokens: np.ndarray) -> np.ndarray:
 class Grader:
     """A network that `run`s from photos to their scores and tokens. `graph` gives its ONNX file.
 
-    A heat map shows where a photo is unlike a `memory` of patches: of sound fruit or, where the
-    patches have `owners`, of the classes other than its own.
+    A heat map shows where a photo is least like a `memory` of patches, whose classes are their
+    `owners`: those of the sound class or, if there is none, of the classes other than its own.
     """
 
     name: str
@@ -62,12 +61,15 @@ class Grader:
 
     def examine(self, path: Source) -> Prediction:
         scores, (tokens,) = self.run(read_whole(path, self.side)[None])
-        heat = partial(self._heat, tokens[1:], int(scores.argmax()))
+        heat = partial(self._heat, tokens[1:], scores[0])
         return Prediction(scores, heat=heat, descriptions=(description(tokens[:1]),))
 
-    def _heat(self, patches: np.ndarray, label: int) -> np.ndarray:
-        memory = self.memory[self.owners != label] if len(self.owners) else self.memory
-        return np.interp(anomaly_map(patches, memory), HOT, (0, 1))
+    def _heat(self, patches: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Its worst tenth, as bright as the photo is likely to be of another class than those."""
+        remembered = np.unique(self.owners)
+        others = remembered[remembered != scores.argmax()] if remembered[1:].size else remembered
+        anomalies = anomaly_map(patches, self.memory[np.isin(self.owners, others)])
+        return np.interp(anomalies, np.quantile(anomalies, [0.9, 1]), (0, 1 - scores[others].sum()))
 
     def save(self, folder: Path) -> dict:
         (folder / f"{self.name}.onnx").write_bytes(self.graph())

@@ -122,7 +122,9 @@ for name, marker in {"better": "o-", "fast": "s--"}.items():
     results["chosen"][name] = search.set_index(["mix", "penalty"]).score.idxmax()
     for mix, tried in search.groupby("mix"):
         ax.semilogx(tried.penalty, tried.score, marker, markersize=4, label=f"{name}, mix {mix}")
-ax.set(xlabel="penalty", ylabel="balanced accuracy on inner folds")
+ax.minorticks_off()
+ax.set_xticks(tried.penalty, tried.penalty)
+ax.set(xlabel="penalty", ylabel="score on inner folds")
 plt.gcf().legend(loc="outside right center")
 mix, penalty = results["chosen"]["better"]
 report.show(
@@ -134,8 +136,9 @@ report.show(
 # %% [markdown]
 # ## Where the better way sees damage
 #
-# A heat map shows where a photo is unlike the sound fruit or, if no class is known to be sound,
-# unlike the other classes. It helps to find a defect, and is not what the grade rests on.
+# A heat map shows where a photo is least like the sound fruit or, if no class is known to be sound,
+# the other classes. It is brighter the surer the grade. It helps to find a defect, and is not what
+# the grade rests on.
 
 # %% tags=["hide-input"]
 examples, shown = samples.table.drop_duplicates("label", keep="last")[:8], []

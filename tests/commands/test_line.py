@@ -9,7 +9,9 @@ import pytest
 import fruitlib
 from fruitlib import InputError, cherry, walnut
 from fruitlib.commands.cli import main
+from fruitlib.data.images import Pixels
 from fruitlib.foreground import background
+from fruitlib.imaging import resize
 from fruitlib.walnut.needs import samples
 
 COLUMNS = "file label score error x0 y0 x1 y1 decision defect_score diameter defect_share"
@@ -127,3 +129,11 @@ def test_the_table_of_a_tray_is_data_for_each_of_its_fruit(models, tray, tmp_pat
     data = fruitlib.data.load(tmp_path / "grades.csv")
     assert list(samples(data).y) == ["good", "crack"] * 2
     assert any("belt.png" in note and "unknown" in note for note in data.notes)
+
+
+def test_a_labelled_models_heat_lies_on_the_crack_and_spares_a_sound_nut(models, new):
+    heats = [MODELS["cherry"].method_.examine(Pixels(p.image, "")).heat() for p in new]
+    cracks = [resize(photo.defects.astype("f4"), 6, 6) > 0 for photo in new[1::2]]
+    hottest = [crack.flat[heat.argmax()] for crack, heat in zip(cracks, heats[1::2], strict=True)]
+    assert np.mean(hottest) > 0.6
+    assert np.mean([h.max() for h in heats[::2]]) < np.mean([h.max() for h in heats[1::2]]) / 2
