@@ -133,7 +133,7 @@ def test_the_table_of_a_tray_is_data_for_each_of_its_fruit(models, tray, tmp_pat
 
 def test_a_labelled_models_heat_lies_on_the_crack_and_spares_a_sound_nut(models, new):
     heats = [MODELS["cherry"].method_.examine(Pixels(p.image, "")).heat() for p in new]
-    cracks = [resize(photo.defects.astype("f4"), 6, 6) > 0 for photo in new[1::2]]
+    cracks = [resize(np.float32(photo.kinds > 0), 6, 6) > 0 for photo in new[1::2]]
     hottest = [crack.flat[heat.argmax()] for crack, heat in zip(cracks, heats[1::2], strict=True)]
     assert np.mean(hottest) > 0.6
     assert np.mean([h.max() for h in heats[::2]]) < np.mean([h.max() for h in heats[1::2]]) / 2
