@@ -288,6 +288,13 @@ SETTINGS = {
     Network: [{"iterations": stop} for stop in STOPS],
 }
 
+
+def settings(model: BaseEstimator) -> list[dict]:
+    if getattr(model, "kernel", "") == "linear":  # it has no γ, and its solver stalls at a large C
+        return [{"C": C} for C in (0.01, 0.03, 0.1, 0.3, 1, 3)]
+    return SETTINGS[type(model)]
+
+
 # %% [markdown]
 # The choice is made on other nuts, half to train and half to *validate*, so it owes
 # nothing to the nuts of the race. The score is the balanced accuracy of the last chapter, which
@@ -310,7 +317,7 @@ def validate(model: BaseEstimator, balanced: bool) -> list[float]:
         return right.groupby(truth[pilot_check]).mean().mean()
 
     if not isinstance(model, Network):
-        candidates = (clone(model).set_params(**setting) for setting in SETTINGS[type(model)])
+        candidates = (clone(model).set_params(**setting) for setting in settings(model))
         return [score(candidate.fit(Z[learn], pilot_kind[learn])) for candidate in candidates]
     network = clone(model).set_params(iterations=iterations)  # one training passes every stop
     scores = [score(network) for n in network.staged_fit(Z[learn], pilot_kind[learn]) if n in STOPS]
@@ -325,7 +332,7 @@ validation = dict(zip(models, np.reshape(scores, (len(models), 2, 6)), strict=Tr
 tuned = {}
 for name, model in models.items():
     balanced, best = divmod(validation[name].argmax(), 6)
-    tuned[name] = clone(model).set_params(**SETTINGS[type(model)][best]), bool(balanced)
+    tuned[name] = clone(model).set_params(**settings(model)[best]), bool(balanced)
 
 # %% tags=["hide-input", "recorded"]
 # %%needs outlines
@@ -348,7 +355,7 @@ report.show(
 # %%needs outlines
 report.table({
     name: {
-        "setting": ", ".join(f"{k} = {getattr(model, k):g}" for k in SETTINGS[type(model)][0]),
+        "setting": ", ".join(f"{k} = {getattr(model, k):g}" for k in settings(model)[0]),
         "classes": "balanced" if balanced else "as they are",
     }
     for name, (model, balanced) in tuned.items()
