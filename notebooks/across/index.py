@@ -242,7 +242,7 @@ quote(
 #   check [our readings](readings.md) of the papers, and the [data sets](datasets.md).
 # - **To grade your own fruit**, [choose a method](across/choosing.ipynb) and follow
 #   [Your own data](own-data.md). One command gives a report and a model, and a second grades new
-#   images, [quickly](speed.md). Then take it [to a sorting line](line/01_decisions.ipynb).
+#   images, [quickly](speed.md). Then take it [to a sorting line](line/01_decision.ipynb).
 # - **To teach**, see [Teaching](teaching.md) for labs that run on a laptop, and
 #   [Publishing](publishing.md) to put up a copy of your own.
 #

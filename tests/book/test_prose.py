@@ -115,7 +115,7 @@ SENTENCES = {
             r("drift_alone", "on a strip").low > 0.5
         ),
     },
-    "line/01_decisions": {
+    "line/01_decision": {
         "makes scores into probabilities": lambda r: r("gaps", "calibrated") < 0.06,
         "The plain share breaks its promise far more often": lambda r: all(
             plain > 2 * margin
