@@ -478,8 +478,8 @@ if real:
 
 # %% [markdown]
 # In the literal reading, T1 is close to a random number. A raw histogram is ragged, so the peak of
-# its difference can fall anywhere on the hill, and scaling only magnifies the raggedness. Smoothing
-# removes the jumps, and scaling then removes most of the drift with size.
+# its difference can fall anywhere on the hill, and scaling alone does not help. Smoothing
+# removes the jumps, and scaling then removes over a third of the drift that is left.
 #
 # The literal reading deserves to be judged at the paper's own 1600×1200. There its Dice score on
 # {glue:text}`nuts` nuts is {glue:text}`literal`, against {glue:text}`ours` for ours.

@@ -61,8 +61,11 @@ SENTENCES = {
         "In the literal reading, T1 is close to a random number": lambda r: (
             r("t1_moves", "literal") > 3 * r("t1_moves", "our reading")
         ),
-        "scaling then removes most of the drift with size": lambda r: (
-            r("t1_moves", "our reading") < r("t1_moves", "smoothed only") / 2
+        "scaling alone does not help": lambda r: (
+            r("t1_moves", "scaled only") > 0.9 * r("t1_moves", "literal")
+        ),
+        "scaling then removes over a third of the drift that is left": lambda r: (
+            r("t1_moves", "our reading") < r("t1_moves", "smoothed only") * 2 / 3
         ),
     },
     "walnut/04_features": {"it discards evidence": lambda r: r("twenty_add").low > 0},
