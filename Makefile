@@ -1,9 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python3.14
 BIN := .venv/bin
 READY := .venv/ready
-CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit( \
-	"fruitlib needs Python 3.11 to 3.13, not %d.%d. Name one: make PYTHON=python3.13" \
-	% sys.version_info[:2])
+CHECK_PYTHON := import sys; sys.version_info[:2] == (3, 14) or sys.exit( \
+	"fruitlib needs Python 3.14, not %d.%d. Name it: make PYTHON=PATH" % sys.version_info[:2])
 
 .PHONY: book test replication ablation labs doctor lint bench sync pins help
 
@@ -46,8 +45,8 @@ sync: $(READY) ## Write each notebook's .ipynb twin from its script
 	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*/*.py
 	$(BIN)/jupyter nbconvert --log-level WARN --clear-output notebooks/*/*.ipynb
 
-pins: ## Resolve requirements.txt for every system and Python; needs uv
-	uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
+pins: ## Resolve requirements.txt for every system; needs uv
+	uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.14 \
 		--no-annotate --custom-compile-command 'make pins' --output-file requirements.txt
 
 help: ## List these commands
@@ -55,8 +54,6 @@ help: ## List these commands
 
 $(READY): pyproject.toml requirements.txt
 	@$(PYTHON) -c '$(CHECK_PYTHON)'
-	$(PYTHON) -m venv .venv
-	@# It shares its files with tensorflow, so the two must never meet.
-	@$(BIN)/pip uninstall --quiet --quiet --yes tensorflow-cpu
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	touch $@

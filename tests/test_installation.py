@@ -33,11 +33,9 @@ sys.addaudithook(watch)
 """
 
 
-@pytest.mark.parametrize("python", ["3.11.2", "3.11.9", "3.12.0", "3.13.0"])
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_each_dependency_has_one_fitting_pin_on_each_system(python, system):
+def test_each_dependency_has_one_fitting_pin_on_each_system(system):
     machine = dict(zip(["sys_platform", "os_name", "platform_machine"], system, strict=True))
-    machine |= {"python_full_version": python, "python_version": python[:4]}
 
     def applying(requirements):
         return [r for r in requirements if not r.marker or r.marker.evaluate(machine)]
@@ -50,7 +48,7 @@ def test_each_dependency_has_one_fitting_pin_on_each_system(python, system):
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
-@pytest.mark.parametrize("minor", range(9, 16))
+@pytest.mark.parametrize("minor", [13, 14, 15])
 def test_make_refuses_in_one_line_the_pythons_that_pip_refuses(tmp_path, minor):
     python = tmp_path / "python"  # claims another version, and stops at `-m venv`
     python.write_text(
@@ -63,7 +61,7 @@ def test_make_refuses_in_one_line_the_pythons_that_pip_refuses(tmp_path, minor):
     command = ["make", "doctor", f"PYTHON={python}"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     supported = f"3.{minor}" in SpecifierSet(PROJECT["requires-python"])
-    refusal = f"fruitlib needs Python 3.11 to 3.13, not 3.{minor}. Name one: make PYTHON=python3.13"
+    refusal = f"fruitlib needs Python 3.14, not 3.{minor}. Name it: make PYTHON=PATH"
     assert ("accepted" if supported else refusal) in done.stderr.splitlines()
 
 

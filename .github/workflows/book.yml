@@ -23,7 +23,7 @@ jobs:
           fetch-depth: 0 # the tests make models with the released code
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       - name: Keep the pretrained weights
         uses: actions/cache@v6
@@ -48,7 +48,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       - name: Resume from the last run
         id: last

@@ -20,6 +20,7 @@ from fruitbook import records
 from fruitbook.cards import data_name
 from fruitbook.commands.downloads import is_glue
 from fruitbook.commands.pages import Page
+from fruitlib.commands.notebook import declared
 from fruitlib.errors import BuildError
 from fruitlib.files import read_json, remove, write_json
 from fruitlib.studies import STUDIES
@@ -108,7 +109,8 @@ def label_results(notebook: NotebookNode, page: Page) -> None:
         [run.data for run in recorded_runs(page)] if page.values.get("budget") == "quick" else []
     )
     for cell in tagged(notebook, "answer"):
-        labels = "".join(f"(result-{data})=\n" for data in shown or [page.values["data"]])
+        own = page.values.get("data") or declared(page.script)["data"]
+        labels = "".join(f"(result-{data or own})=\n" for data in shown or [own])
         cell.source = labels + cell.source
 
 

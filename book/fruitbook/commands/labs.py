@@ -25,7 +25,7 @@ from fruitlib.outputs import Output, claim_folder
 
 BLANK = "    raise NotImplementedError  # replace this line with your code"
 INSTRUCTIONS = """\
-**To install.** With Python 3.11 to 3.13, run `pip install --constraint requirements.txt ".[lab]"`
+**To install.** With Python 3.14, run `pip install --constraint requirements.txt ".[lab]"`
 in a copy of the book's repository. Then run `jupyter lab` in the folder of this notebook.
 There are other ways in [Building the book](../building.md).
 
