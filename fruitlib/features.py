@@ -22,7 +22,7 @@ def content_digest(photo: Source) -> str:
     try:
         state = (file := Path(photo).absolute()).stat()
         return _file_digest(file, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-    except (FileNotFoundError, IsADirectoryError):
+    except FileNotFoundError, IsADirectoryError:
         raise InputError(f"{photo}: no such file.") from None
 
 

@@ -36,7 +36,7 @@ def workers(scheduler: str) -> Iterator[tuple[Executor, int, int]]:
         ) from None
     try:
         client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
     with client:
         try:

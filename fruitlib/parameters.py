@@ -31,7 +31,7 @@ def check(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, An
             checked[name] = FLAGS[text.lower()] if kind is bool else kind(text)
             if kind is int and not 0 <= checked[name] < 2**32:
                 raise ValueError
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise UsageError(f"The parameter {name} is {WANTED[kind]}, not '{text}'.") from None
         if name == "budget" and text not in BUDGETS:
             raise UsageError(f"The budget is {' or '.join(BUDGETS)}, not '{text}'.")

@@ -71,7 +71,7 @@ class Samples:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, data: Dataset, attempts: Sequence = ()) -> "Samples":
+    def of(cls, data: Dataset, attempts: Sequence = ()) -> Samples:
         """Take a data set's labelled photos.
 
         Parameters
@@ -109,16 +109,16 @@ class Samples:
     def classes(self) -> list[str]:
         return sorted(set(self.table.label))
 
-    def spelt_as(self, classes: Iterable) -> "Samples":
+    def spelt_as(self, classes: Iterable) -> Samples:
         """The same samples, with each label spelt as that of some `classes` which it matches."""
         spelling = {canonical(str(name)): str(name) for name in classes}
         return self.relabelled({c: spelling.get(canonical(c), c) for c in self.classes})
 
-    def relabelled(self, names: Mapping[str, str]) -> "Samples":
+    def relabelled(self, names: Mapping[str, str]) -> Samples:
         labels = [names.get(label, label) for label in self.table.label]
         return replace(self, table=self.table.assign(label=labels), y=labels)
 
-    def only(self, rows: np.ndarray) -> "Samples":
+    def only(self, rows: np.ndarray) -> Samples:
         X, y, extras = self.take(rows)
         table = self.table.iloc[rows].reset_index(drop=True)
         return replace(self, table=table, X=X, y=y, extras=extras)

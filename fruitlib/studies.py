@@ -33,11 +33,11 @@ class Study:
         """One of the modules that every study has: `estimators`, `inspector` or `needs`."""
         return import_module(f"fruitlib.{self.name}.{name}")
 
-    def validate(self, data: "Dataset") -> list[str]:
+    def validate(self, data: Dataset) -> list[str]:
         """Refuse data that the study could not learn from, and return notes on the rest."""
         return self.module("needs").validate(data)
 
-    def specimens(self, budget: str, seed: int) -> "Dataset":
+    def specimens(self, budget: str, seed: int) -> Dataset:
         """The study's simulated data set."""
         maker = import_module(f"fruitlib.simulate.{self.name}")
         return maker.specimens(maker.SPECIMENS[budget], seed)

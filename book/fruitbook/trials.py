@@ -27,7 +27,7 @@ class Record(NamedTuple):
     outcomes: Outcomes
 
     @classmethod
-    def read(cls, file: Path) -> "Record":
+    def read(cls, file: Path) -> Record:
         with np.load(file, allow_pickle=False) as arrays:
             outcomes = dict(arrays)
         return cls(json.loads(outcomes.pop("about").item()), outcomes)

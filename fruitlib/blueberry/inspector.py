@@ -52,7 +52,7 @@ class Finder:
     network: Any = None
 
     @property
-    def unfiltered(self) -> "Finder":
+    def unfiltered(self) -> Finder:
         """The same, but with every box down to the FLOOR, as mAP needs."""
         return replace(self, min_score=FLOOR)
 

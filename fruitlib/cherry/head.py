@@ -22,7 +22,7 @@ class Head(NamedTuple):
         """Each example votes by its likeness to a photo. The last row of weights is a bias."""
         return rbf_kernel(X / self.scale, self.examples) @ self.weights[:-1] + self.weights[-1]
 
-    def in_graph(self, g: "Graph", features: str) -> str:
+    def in_graph(self, g: Graph, features: str) -> str:
         """The same `logits`, as part of a graph."""
         centre = self.examples.mean(axis=0)  # far from it, float32 would lose the distances
         x, examples = g.Sub(g.Div(features, self.scale), centre), self.examples - centre

@@ -65,7 +65,7 @@ def predict(
         return _rows(job, scheduler, stack.pop_all())
 
 
-def _rows(job: "Job", scheduler: str | None, resources: ExitStack) -> Iterator[Row]:
+def _rows(job: Job, scheduler: str | None, resources: ExitStack) -> Iterator[Row]:
     with resources:
         for rows in job.results(scheduler):
             yield from rows
@@ -127,7 +127,7 @@ class Job:
         cls, run: str | Path, inputs: Iterable, method: str | None,
         min_score: float | None, by_folder: bool, draw: str | Path | None,
         miss: float | None = None,
-    ) -> "Job":  # fmt: skip
+    ) -> Job:  # fmt: skip
         folder = model_folder(run).absolute()
         drawings = Path(draw).absolute() if draw else None
         grading = Grading(
@@ -197,7 +197,7 @@ class Job:
             names = ", ".join(others[:3]) + (" and others" if others[3:] else "")
             print(f"Passed over {len(others)} file(s) that are {kind}: {names}.", file=sys.stderr)
 
-    def results(self, scheduler: str | None, skip: int = 0) -> Generator[list[Row], None, None]:
+    def results(self, scheduler: str | None, skip: int = 0) -> Generator[list[Row]]:
         """The rows of each unit after the first `skip`."""
         draw = self.grading.draw
         lock = locked(draw, draw / ".fruitlib-lock") if draw else nullcontext()

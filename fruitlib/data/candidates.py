@@ -109,7 +109,7 @@ def by_keypoints(sketches: Sequence[Sketch]) -> tuple[set[tuple[int, int]], list
 
 def _winners(votes: csr_array) -> Iterator[tuple[int, int]]:
     """Each photo with the few others that have most of its votes."""
-    for a, row in enumerate(map(slice, votes.indptr, votes.indptr[1:])):
+    for a, row in enumerate(map(slice, votes.indptr[:-1], votes.indptr[1:], strict=True)):
         best = np.argsort(-votes.data[row], kind="stable")[:PARTNERS]
         for b in votes.indices[row][best[votes.data[row][best] >= MIN_VOTES]].tolist():
             yield min(a, b), max(a, b)

@@ -211,7 +211,7 @@ class Unpacked:
                     copy.write(chunk)
                 if source.read(1):
                     raise InputError(f"{packed}: unpacks to more than its header's {size:,} bytes.")
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except gzip.BadGzipFile, EOFError, zlib.error:
             raise InputError(f"{packed}: not a whole gzip file. Copy it again.") from None
 
 

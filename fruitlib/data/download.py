@@ -114,7 +114,7 @@ class Download(requests.Session):
                     return consume(response)
                 except WrongHash as error:
                     cause = str(error)
-                except (requests.RequestException, HTTPError, tarfile.TarError):
+                except requests.RequestException, HTTPError, tarfile.TarError:
                     cause = "the answer is incomplete or damaged"
         raise DownloadError(url, cause)
 

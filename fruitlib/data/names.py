@@ -7,9 +7,8 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path, PureWindowsPath
 from string import digits
-from typing import Any, TypeVar
+from typing import Any
 
-Choice = TypeVar("Choice")
 SPLITS = {
     "train": "train", "training": "train",
     "val": "val", "valid": "val", "validation": "val",
@@ -57,7 +56,7 @@ def set_folder(folder: Path) -> Path:
 
 def shared_start(these: Iterable[str], those: Iterable[str]) -> int:
     """How many parts two paths have in common before the first that differs."""
-    return sum(takewhile(bool, map(eq, map(canonical, these), map(canonical, those))))
+    return sum(takewhile(bool, map(eq, map(canonical, these), map(canonical, those), strict=False)))
 
 
 def shared_end(listed: str, file: Path) -> int:
@@ -65,7 +64,7 @@ def shared_end(listed: str, file: Path) -> int:
     return shared_start(reversed(PureWindowsPath(listed).parts), reversed(file.parts))
 
 
-def closest(choices: Sequence[Choice], fit: Callable[[Choice], Any]) -> Choice | None:
+def closest[Choice](choices: Sequence[Choice], fit: Callable[[Choice], Any]) -> Choice | None:
     """The choice with the highest `fit`, or None if several have it."""
     if len(choices) == 1:
         return choices[0]

@@ -58,9 +58,7 @@ class BruiseMap:
     direction: np.ndarray
 
     @classmethod
-    def fit(
-        cls, fruit: Sequence[Fruit], sound: np.ndarray, bands: Sequence[int] = ()
-    ) -> "BruiseMap":
+    def fit(cls, fruit: Sequence[Fruit], sound: np.ndarray, bands: Sequence[int] = ()) -> BruiseMap:
         """Learn from whole fruit, of which those marked `sound` are; no outline is needed.
 
         The first guess is that damage is darker. Each round finds every damaged fruit's patch,

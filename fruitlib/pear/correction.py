@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from joblib import cpu_count
@@ -11,7 +10,6 @@ from fruitlib.data.cubes import Cube, CubeLike, as_cube
 from fruitlib.data.envi_files import reference_file
 from fruitlib.pear.calibration import calibrate, spread_lines
 
-Result = TypeVar("Result")
 BLOCK = 2**20  # values; as float32 a block then stays in the processor's cache
 RUN = 16  # blocks read through one mapping of the file
 
@@ -93,7 +91,7 @@ class Corrected:
             out = self.convert(data[block], out=out)  # each block overwrites the last
             yield block, out
 
-    def runs(self, work: Callable[[range], Result]) -> Iterator[Result]:
+    def runs[Result](self, work: Callable[[range], Result]) -> Iterator[Result]:
         """Share the scan's lines out among the cores in short runs, and yield `work` of each."""
         step = max(1, BLOCK // (self.shape[1] * self.shape[2]))
         starts = range(0, self.shape[0], step)

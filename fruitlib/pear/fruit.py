@@ -48,7 +48,7 @@ class Bands:
     in_nm: bool
 
     @classmethod
-    def of(cls, scan: Corrected) -> "Bands":
+    def of(cls, scan: Corrected) -> Bands:
         """A scan's usable bands, averaged in runs until there are at most MAX_BANDS."""
         clear = scan.usable & (scan.snr >= MIN_SNR)
         positions = np.sort(_positions(scan)[clear if clear.any() else scan.usable])

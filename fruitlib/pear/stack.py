@@ -31,7 +31,7 @@ class Stack:
         labels: np.ndarray,
         own_centre: bool = True,
         numbers: Sequence[int] = (),
-    ) -> "Stack":
+    ) -> Stack:
         """Find the basis. Keep three `numbers`, or else those that best tell the classes apart."""
         pixels = np.concatenate([one.spectra[::3, ::3] for one in fruit])
         loadings = principal_images(pixels, components=min(8, pixels.shape[2])).loadings.astype(

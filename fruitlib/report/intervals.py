@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, draws: np.ndarray) -> "Estimate":
+    def of(cls, draws: np.ndarray) -> Estimate:
         """From a Bootstrap's draws, of which the first is the data itself."""
         valid = draws[1:][np.isfinite(draws[1:])]
         low, high = np.percentile(valid, [2.5, 97.5]) if len(valid) else (np.nan, np.nan)

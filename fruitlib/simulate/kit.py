@@ -37,7 +37,7 @@ class Noise:
     @classmethod
     def draw(
         cls, rng: np.random.Generator, frequency: float, stretch: float = 1, count: int = 24
-    ) -> "Noise":
+    ) -> Noise:
         """Draw waves of about `frequency` radians per unit, `stretch` times longer along z."""
         waves = unit(rng.normal(size=(count, 3))) * rng.lognormal(0, 0.3, (count, 1))
         waves *= frequency * np.array([1, 1, 1 / stretch])

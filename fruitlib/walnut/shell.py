@@ -24,12 +24,12 @@ class Crop:
     nut: np.ndarray
     box: tuple[int, int, int]
 
-    def halved(self) -> "Crop":
+    def halved(self) -> Crop:
         """The same crop with half as many pixels a side."""
         side = len(self.image) // 2
         return Crop(shrink(self.image, side), shrink(self.nut.view("u1"), side) > 0, self.box)
 
-    def relit(self, rng: np.random.Generator, amount: float = 0.12) -> "Crop":
+    def relit(self, rng: np.random.Generator, amount: float = 0.12) -> Crop:
         """The same crop under a slightly different exposure, contrast and tint."""
         gamma, gain, tint = (
             rng.lognormal(0, amount / n, size) for n, size in ((1, 1), (1, 1), (4, 3))

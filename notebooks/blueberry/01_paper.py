@@ -61,7 +61,9 @@ shown = [fruity[row] for row in np.linspace(0, len(fruity) - 1, 8).astype(int)]
 report.pictures([label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown], columns=4)
 report.show(
     "Training photos. The boxes are "
-    + ", ".join(map("{} for {}".format, ("blue", "pink", "yellow"), bushes.box_classes))
+    + ", ".join(
+        map("{} for {}".format, ("blue", "pink", "yellow"), bushes.box_classes, strict=False)
+    )
     + ".",
     "A berry has a box if a fifth of it shows."
     if bushes.origin == "simulated"

@@ -174,7 +174,7 @@ def pixels(image: np.ndarray, kinds: np.ndarray) -> tuple[shell.Crop, np.ndarray
 rows = damaged(walnuts).dropna(subset="annotation").groupby("group").head(1)[:25]
 images = [read_image(path) for path in rows.photo]
 masks = [draw_outlines(a, outlines, i.shape) for a, i in zip(rows.annotation, images, strict=True)]
-nuts = list(map(pixels, images, masks))
+nuts = list(map(pixels, images, masks, strict=True))
 new, lessons = nuts[: min(4, len(nuts) // 2)], nuts[min(4, len(nuts) // 2) :]
 
 

@@ -192,7 +192,7 @@ def test_an_interrupted_fit_goes_on_to_the_same_result(fitted, tmp_path, monkeyp
     assert steps == [1, 2, 3, 4]
     assert resumed.curve_ == fitted.curve_
     weights = (model.method_.network.get_weights() for model in (resumed, fitted))
-    assert all(map(np.array_equal, *weights))
+    assert all(map(np.array_equal, *weights, strict=True))
 
 
 def test_another_training_does_not_resume_from_a_checkpoint(tmp_path):

@@ -45,7 +45,7 @@ def test_augmentations_match_numpys():
 def test_one_seed_gives_one_network_and_its_export_gives_its_answers(tmp_path):
     X, y = np.array([picture(n, 64, 64) for n in range(12)]), np.arange(12) % 3
     first, again, other = (network.train(X, y, 3, 5, seed) for seed in (4, 4, 5))
-    assert all(map(np.array_equal, first.get_weights(), again.get_weights()))
+    assert all(map(np.array_equal, first.get_weights(), again.get_weights(), strict=True))
     assert not np.array_equal(first.get_weights()[0], other.get_weights()[0])
     settings = inspector.NetworkGrader(None, 64, first).save(tmp_path)
     exported = inspector.load(tmp_path, "paper", settings).run(X.astype("f4"))

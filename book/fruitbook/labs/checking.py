@@ -69,7 +69,7 @@ def numbers(answer: Any) -> Any:
     if array.dtype == object:  # as from pandas, or of fractions
         try:
             array = array.astype(float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise Mistake(seen, "Return a number, an array or a list.") from None
     array = np.real_if_close(array)  # `np.linalg.eig` may answer in complex numbers
     require(array.dtype.kind in "biuf", seen)

@@ -30,7 +30,7 @@ def images() -> pd.DataFrame:
     table = crops.table.assign(crop=crops.samples())
     table["fruit"] = table.group + table.place.astype(str)
     axes = np.random.default_rng(0).integers(2, size=len(table))
-    copies = table.assign(crop=list(map(flipped, table.crop, axes)))
+    copies = table.assign(crop=list(map(flipped, table.crop, axes, strict=True)))
     return pd.concat([table, copies], ignore_index=True)
 
 

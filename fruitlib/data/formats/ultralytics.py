@@ -64,7 +64,7 @@ def read_config(file: Path, given: bool = False) -> Config | None:
                 _add(config, split, content.get("path", ""), entry, given)
     except InputError:
         raise
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+    except yaml.YAMLError, LookupError, TypeError, ValueError:
         raise InputError(
             f"{file}: 'names' must list the classes from number 0 on, as many as any 'nc' says, "
             "and each split must be a path or a list of paths."
