@@ -69,7 +69,7 @@ class Calibration:
 
         # Views of one fruit are missed together, so they count as fewer: Kish's effective size.
         views = np.unique(groups[defective], return_counts=True)[1]
-        fruit = views.sum() ** 2 / max(np.sum(views**2), 1)
+        fruit = views.sum() ** 2 / np.sum(views**2).clip(1)
         below = np.linspace(0, fruit, views.sum(), endpoint=False)
         ranks = betaincinv(below + 1, fruit - below, CONFIDENCE)  # Clopper and Pearson's bound
         ours, others = np.sort(defect_scores[defective]), np.sort(defect_scores[~defective])

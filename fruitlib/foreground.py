@@ -50,7 +50,7 @@ def large_pieces(mask: np.ndarray, least: float) -> list[Outline]:
     if areas := list(map(cv2.contourArea, pieces)):
         # The largest piece may be many fruit that touch, so its inner circle bounds a fruit's size.
         depth = cv2.distanceTransform(np.pad(filled(pieces, mask.shape), 1), cv2.DIST_L2, 3).max()
-        least = max(least, SMALLEST * min(max(areas), 1.5 * np.pi * depth**2))
+        least = max(least, SMALLEST * min(max(areas), 1.5 * np.pi * float(depth) ** 2))
     return [piece for piece, area in zip(pieces, areas, strict=True) if area >= least]
 
 

@@ -169,8 +169,8 @@ def _filled(spectra: np.ndarray, mask: np.ndarray, scan: Corrected) -> np.ndarra
             f"{scan.cube}: in some band, over {MAX_MASKED:.0%} of a fruit is saturated or missing. "
             "Scan it again, or mark that band as bad in the header's 'bbl'."
         )
-    typical = np.ma.median(np.ma.masked_invalid(spectra[mask][:: 1 + mask.size // 4096]), axis=0)
-    patchy, typical = missing.any(axis=2), typical.filled(0)
+    median = np.ma.median(np.ma.masked_invalid(spectra[mask][:: 1 + mask.size // 4096]), axis=0)
+    patchy, typical = missing.any(axis=2), median.filled(0)
     known = (~missing[patchy] @ typical)[:, None]
     level = np.nansum(spectra[patchy], axis=1, keepdims=True) / np.where(known > 0, known, 1)
     level = np.where(known > 0, level, mask[patchy][:, None])

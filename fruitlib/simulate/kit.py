@@ -56,7 +56,7 @@ def shade(height: np.ndarray, normals: np.ndarray, inside: np.ndarray) -> np.nda
     """
     relief = np.zeros(inside.shape, np.float32)
     relief[inside] = height
-    down, right = (slope[inside] for slope in np.gradient(relief))
+    down, right = np.array(np.gradient(relief))[:, inside]
     bumpy = unit(normals - np.stack([right, down, np.zeros_like(down)], axis=1))
     lamp = np.clip(bumpy @ np.array([-0.5, -0.62, 0.6], np.float32), 0, None)
     return 0.32 + 0.42 * bumpy[:, 2] + 0.36 * lamp

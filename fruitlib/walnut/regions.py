@@ -49,7 +49,7 @@ def label_regions(found: Segmentation, min_share: float = MIN_SHARE) -> np.ndarr
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(found.defects.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= max(4, min_share * np.count_nonzero(found.nut))
     kept[0] = False
-    return (kept.cumsum() * kept).astype(np.uint16)[numbers]
+    return (kept.cumsum() * kept).astype(np.uint16)[np.asarray(numbers, np.int32)]
 
 
 def region_features(found: Segmentation, regions: np.ndarray) -> np.ndarray:

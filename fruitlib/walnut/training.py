@@ -69,7 +69,7 @@ class Parts:
         if len(parts) <= count:
             return parts
         defective = self.shared[parts].argmax(axis=1) > 0
-        odds = np.where(defective, 1 / max(defective.sum(), 1), 3 / max((~defective).sum(), 1))
+        odds = np.where(defective, 1 / defective.sum().clip(1), 3 / (~defective).sum().clip(1))
         return rng.choice(parts, count, p=odds / odds.sum())
 
     @cached_property

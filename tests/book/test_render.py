@@ -8,6 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from fruitbook import records
 from fruitbook.commands import render
 from fruitbook.commands.downloads import plain
 from fruitbook.commands.pages import Page
@@ -36,6 +37,7 @@ def build(tmp_path, monkeypatch):
     (tmp_path / "book/_toc.yml").write_text(TOC)
     (tmp_path / "book/references.bib").touch()
     shutil.copy(SOURCES / "_config.yml", tmp_path)
+    monkeypatch.setattr(records, "RECORDED", tmp_path / "recorded")
     monkeypatch.setattr(render, "SOURCES", tmp_path)
     monkeypatch.setattr(render, "NOTEBOOKS", tmp_path)
     monkeypatch.setattr(render, "PACKAGE", tmp_path / "package")
