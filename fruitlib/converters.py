@@ -1,17 +1,20 @@
 """How skl2onnx writes our SVM, which it does not know, and k-NN, whose weights it gets wrong."""
 
+import warnings
 from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 import numpy as np
-from skl2onnx import convert_sklearn, update_registered_converter
-from skl2onnx.algebra import onnx_ops as ops
-from skl2onnx.common.data_types import FloatTensorType
-from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from sklearn.neighbors import KNeighborsClassifier
 
 from fruitlib.svm import OneAgainstRest
+
+with warnings.catch_warnings(action="ignore"):  # it imports a module that scikit-learn has retired
+    from skl2onnx import convert_sklearn, update_registered_converter
+    from skl2onnx.algebra import onnx_ops as ops
+    from skl2onnx.common.data_types import FloatTensorType
+    from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 
 
 class Neighbours(KNeighborsClassifier):

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from fruitlib.blueberry.photos import fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
 from fruitlib.pretrained.backend import JAX, initialise, keras
 
-BATCH = 16
+BATCH, WEIGHT_DECAY = 16, 0.05
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
 Architecture = Yolo | AnchorFreeDetector
 Design = Callable[[int], Architecture]  # from the side of its input to an untrained detector
@@ -59,13 +60,21 @@ def flipped(
     return [flip(photos[row], size, rng, side) for row in rng.integers(len(photos), size=BATCH)]
 
 
+class AdamW(keras.optimizers.Adam):
+    """Keras's own works out the schedule for each variable, and takes twice as long to start."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        self.assign_sub(variable, variable * WEIGHT_DECAY * learning_rate)
+        super().update_step(gradient, variable, learning_rate)
+
+
 def adam(rate: float, steps: int) -> keras.Optimizer:
     """Adam with a rate that climbs at first, and then falls smoothly to almost nothing."""
     climb = steps // 15 + 1
     rates = keras.optimizers.schedules.CosineDecay(
         0.0, max(steps - climb, 1), 0.01, warmup_target=rate, warmup_steps=climb
     )
-    return keras.optimizers.AdamW(rates, weight_decay=0.05, beta_2=0.99)
+    return AdamW(rates, beta_2=0.99)
 
 
 @contextmanager

@@ -150,11 +150,11 @@ class Classifier(ScanClassifier):
         self.sound, self.random_state, self.cv = sound, random_state, cv
 
     def _fit_fruit(self, fruit: list, y: np.ndarray, groups: np.ndarray) -> tuple:
-        model = LogisticRegression(C=0.3, class_weight="balanced", max_iter=2000)
+        model = LogisticRegression(alpha=1 / 0.3, class_weight="balanced", max_iter=2000)
         describer: Describer
         if self.features == "spectrum":  # the classes may differ in a direction of little variance
             name, describer = "spectrum", None
-            model = make_pipeline(StandardScaler(), model.set_params(C=30))
+            model = make_pipeline(StandardScaler(), model.set_params(alpha=1 / 30))
         else:
             name, describer = "better", BruiseMap.fit(fruit, self._is_sound(y))
             if self.n_bands:

@@ -4,6 +4,8 @@ import logging
 import os
 import warnings
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,8 @@ from fruitlib.model import Predictor
 from fruitlib.pretrained.weights import DEVIATION, MEAN
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# By itself TensorFlow uses oneDNN on the newest processors alone. It halves the time on others too.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 # On a GPU: leave memory for the notebooks that run alongside, and compute in full float32, as the
 # exported model does.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -22,7 +26,22 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
 logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
 
-import keras  # noqa: E402
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """TensorFlow announces oneDNN from C++, before it has read its log level."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+with _silenced():
+    import keras
 
 # The book's trials can also train under JAX, which always compiles. TensorFlow is faster without.
 JAX = keras.backend.backend() == "jax"

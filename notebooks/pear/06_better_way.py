@@ -166,7 +166,9 @@ def accuracies(lot: Crops, stack: Stack | None = None) -> dict[str, np.ndarray]:
     for learn, test in splits:
         X = describe(BruiseMap.fit(lot.take(learn), y[learn] == 0), lot.fruit)
         decided["better"][test] = (
-            LogisticRegression(C=0.3, max_iter=1000).fit(X[learn], y[learn]).predict(X[test])
+            LogisticRegression(alpha=1 / 0.3, max_iter=1000)
+            .fit(X[learn], y[learn])
+            .predict(X[test])
         )
     boot = report.Bootstrap(lot.table.group + lot.table.place.astype(str))
     return {name: boot.mean(labels == y) for name, labels in decided.items()}

@@ -164,7 +164,7 @@ lot = [photograph(grow(rng, [], variety), "cheek", rng, height=120) for variety 
 X = np.array([[*p.image[p.nut].mean(axis=0), oblong(p.nut)] for p in lot])
 
 # %%
-model = make_pipeline(StandardScaler(), LogisticRegression(C=100))
+model = make_pipeline(StandardScaler(), LogisticRegression(alpha=0.01))
 by_variety, boot = varieties == "long", report.Bootstrap(np.arange(len(lot)))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fruitlib.blueberry import anchors, augment, overlap, yolo
+from fruitlib.blueberry import anchors, augment, overlap, training, yolo
 from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Finder, keep
@@ -201,3 +201,13 @@ def test_opencvs_filter_keeps_the_same_boxes(count):
     low, scores = rng.uniform(0, 99, (count, 2)), rng.uniform(0.01, 1, count).astype("f4")
     boxes = np.c_[low, low + rng.uniform(5, 30, (count, 2))].astype("f4")
     assert keep(boxes, scores, "iou") == suppress(boxes, scores)
+
+
+def test_our_adamw_takes_the_steps_of_kerass():
+    gradients = np.random.default_rng(0).normal(size=(5, 3)).astype("f4")
+    ours, weights = training.adam(0.5, 5), [keras.Variable([1.0, -2, 3]) for _ in range(2)]
+    theirs = keras.optimizers.AdamW.from_config(ours.get_config() | {"weight_decay": 0.05})
+    for gradient in gradients:
+        for optimizer, variable in zip((ours, theirs), weights, strict=True):
+            optimizer.apply([keras.ops.convert_to_tensor(gradient)], [variable])
+    assert weights[0].numpy() == pytest.approx(weights[1].numpy(), abs=1e-6)
