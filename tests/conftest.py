@@ -13,6 +13,8 @@ from fruitlib.files import SOURCES
 from fruitlib.simulate.walnut import best_view, grow
 from fruitlib.walnut import Classifier
 
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as in the notebooks that fruitlib runs
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

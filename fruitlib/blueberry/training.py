@@ -16,7 +16,7 @@ from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
 from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.photos import fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
-from fruitlib.pretrained.backend import JAX, initialise, keras
+from fruitlib.pretrained.backend import JAX, apply, initialise, keras
 
 BATCH, WEIGHT_DECAY = 16, 0.05
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
@@ -166,8 +166,7 @@ def train(
         initialise(learner.network, seed)
     whole = design(size)
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
-    network.jit_compile = JAX
-    finder = Finder(method, network.predict_on_batch, size, whole.filter, network=network)
+    finder = Finder(method, partial(apply, network), size, whole.filter, network=network)
 
     batch = partial(varied, photos, rough, learner.size)
     file = checkpoint and checkpoint / "training.npz"

@@ -216,13 +216,14 @@ class PaperClassifier(FruitClassifier):
 
     def _fit(self, X: list, y: np.ndarray, groups: np.ndarray) -> NetworkGrader:
         from fruitlib.cherry import network
+        from fruitlib.pretrained.backend import apply
 
         squares = np.array(SQUARES(X, max(self.size, self.augment_size)))
         cnn = network.train(
             squares, y, len(self.classes_), self.steps, self.random_state, self.dropout,
             vary=self.augment_size > 0, side=self.size,
         )  # fmt: skip
-        return NetworkGrader(cnn.predict_on_batch, self.size, cnn)
+        return NetworkGrader(partial(apply, cnn, batch=64), self.size, cnn)
 
     def _descriptions(self, X: list) -> list[np.ndarray]:
         return []

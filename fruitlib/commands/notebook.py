@@ -1,5 +1,6 @@
 """Executing one notebook under papermill, and knowing when that is not needed."""
 
+import os
 import pickle
 import re
 import sys
@@ -73,6 +74,8 @@ def execute(
     """
     # The notebooks spread their own work over threads, and their matrices are small.
     environment = {"FRUITLIB_CACHE": str(cache_folder()), "OMP_NUM_THREADS": "1"}
+    # Without AVX-512, TensorFlow leaves out oneDNN, and takes up to twice as long.
+    environment["TF_ENABLE_ONEDNN_OPTS"] = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1")
 
     class OwnKernel(AsyncKernelManager):
         """This interpreter, whatever kernel the user has named python3."""

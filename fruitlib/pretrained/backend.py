@@ -16,8 +16,6 @@ from fruitlib.model import Predictor
 from fruitlib.pretrained.weights import DEVIATION, MEAN
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-# By itself TensorFlow uses oneDNN on the newest processors alone. It halves the time on others too.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 # On a GPU: leave memory for the notebooks that run alongside, and compute in full float32, as the
 # exported model does.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -57,9 +55,14 @@ def standardise(image: Any, white: float = 1) -> Any:
 
 def apply(model: keras.Model, X: np.ndarray, batch: int = 16) -> np.ndarray:
     """A model's outputs, a few images at a time."""
-    model.jit_compile = False  # on a GPU, Keras would compile anew for each size of batch
-    batches = (np.asarray(X[n : n + batch], np.float32) for n in range(0, len(X), batch))
-    return np.concatenate([model.predict_on_batch(images) for images in batches])
+    model.jit_compile = JAX  # on a GPU, TensorFlow would compile anew for each size of batch
+    outputs = []
+    for start in range(0, len(X), batch):
+        images = np.asarray(X[start : start + batch], np.float32)
+        # For a single image, oneDNN may take a kernel that is 300 times slower.
+        padded = images.repeat(2, axis=0) if len(images) == 1 else images
+        outputs.append(model.predict_on_batch(padded)[: len(images)])
+    return np.concatenate(outputs)
 
 
 def balanced_batches(y: np.ndarray, steps: int, size: int, rng: np.random.Generator) -> np.ndarray:

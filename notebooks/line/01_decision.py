@@ -37,7 +37,7 @@ from fruitlib.data import evaluation_folds, sound_class
 from fruitlib.errors import InputError
 
 report.start_page()
-size, cv, repeats = {"quick": (112, 2, 2), "full": (224, 5, 60)}[budget]
+size, cv, repeats = {"quick": (70, 2, 2), "full": (224, 5, 60)}[budget]
 dataset = require_labels(open_data(data or ("plum" if real else "simulated-cherry"), budget, seed))
 report.banner(dataset)
 photos = dataset.table

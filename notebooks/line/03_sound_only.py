@@ -35,7 +35,7 @@ from fruitlib.errors import InputError
 from fruitlib.imaging import resize, with_heat
 
 report.start_page()
-size, folds = {"quick": (112, 2), "full": (224, 5)}[budget]
+size, folds = {"quick": (70, 2), "full": (224, 5)}[budget]
 sets = [load("hazelnut"), load("plum")] if real and not data else []
 sets = sets or [require_labels(open_data(data or "simulated-cherry", budget, seed))]
 report.banner(*sets)

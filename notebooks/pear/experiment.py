@@ -68,12 +68,12 @@ if fruitlib.data.sound_class(samples.classes, sound) is None:
 # ## Training
 #
 # The basis, its three components, the bruise filter, the four bands and every grid search are
-# fitted anew on each fold's training fruit. That fruit is then split again into three *inner
+# fitted anew on each fold's training fruit. That fruit is then split again into *inner
 # folds*, which give each method its *validation score*. That alone chooses the best.
 
 # %%
-usual_folds, size = {"quick": (3, 64), "full": (5, 128)}[budget]
-shared = {"background": samples.X[0].background, "sound": sound, "random_state": seed}
+usual_folds, cv, size = {"quick": (3, 2, 64), "full": (5, 3, 128)}[budget]
+shared = {"background": samples.X[0].background, "sound": sound, "random_state": seed, "cv": cv}
 methods = {
     "better": Classifier(**shared),
     "four_bands": Classifier(n_bands=4, **shared),

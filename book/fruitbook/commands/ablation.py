@@ -24,9 +24,10 @@ from fruitlib.parallel import workers
 from fruitlib.versions import code_version
 
 # Small networks train faster side by side, on a core each, than one after another on all.
-ONE_THREAD = dict.fromkeys(
+# oneDNN, which TensorFlow leaves out without AVX-512, halves their time.
+WORKER = dict.fromkeys(
     ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
-     "OPENCV_FOR_THREADS_NUM"], "1",
+     "OPENCV_FOR_THREADS_NUM", "TF_ENABLE_ONEDNN_OPTS"], "1",
 )  # fmt: skip
 
 
@@ -82,7 +83,7 @@ def executor(scheduler: str) -> Iterator[tuple[Executor, int]]:
             yield pool, slots
         return
     slots = min(cpu_count(), 8)
-    local = ProcessPoolExecutor(slots, env=ONE_THREAD)
+    local = ProcessPoolExecutor(slots, env=WORKER)
     try:
         with warnings.catch_warnings():  # loky renews a worker that has grown, between two trials
             warnings.filterwarnings("ignore", "A worker stopped while some jobs")
