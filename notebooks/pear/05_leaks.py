@@ -40,7 +40,7 @@ from fruitlib.pretrained import resnet
 from fruitlib.simulate.pear import STAGES, trays
 
 report.start_page()
-folds, size, controls = {"quick": (2, 64, 18), "full": (10, 128, 60)}[budget]
+folds, size, controls = {"quick": (3, 64, 18), "full": (10, 128, 60)}[budget]
 backbone = resnet.backbone(size)
 pears = open_data(data or "simulated-pear", budget, seed, cubes=True)
 report.banner(pears)
