@@ -82,8 +82,8 @@ with torch.no_grad():
 
 def answer(call: list[str], files: dict) -> list:
     """What a program prints last, given some files."""
-    done = subprocess.run(call, input=json.dumps(files), capture_output=True, text=True, check=True)
-    return json.loads(done.stdout.splitlines()[-1])
+    printed = subprocess.check_output(call, input=json.dumps(files), text=True)
+    return json.loads(printed.splitlines()[-1])
 
 
 def command(*words: object) -> tuple[float, float]:

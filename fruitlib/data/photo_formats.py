@@ -2,8 +2,12 @@
 
 import pkgutil
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from threading import Lock
 
+from PIL import Image
 from PIL.ImageFile import ImageFile
 
 from fruitlib.errors import InputError
@@ -37,6 +41,7 @@ READERS = {
     "HEIF": "pillow_heif:HeifImageFile",
     "PPM": "PIL.PpmImagePlugin:PpmImageFile",
 }
+_lifting = Lock()
 
 
 def photo_format(file: Path) -> str:
@@ -44,6 +49,17 @@ def photo_format(file: Path) -> str:
     with file.open("rb", buffering=0) as stream:
         found = SIGNATURE.match(stream.read(HEAD))
     return str(found.lastgroup) if found else ""
+
+
+@contextmanager
+def _without_pillows_limit() -> Iterator[None]:
+    """For the moment that a JPEG's header takes. Phones exceed it, and `check_size` has ours."""
+    with _lifting:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def open_photo(file: Path) -> ImageFile:
@@ -54,7 +70,9 @@ def open_photo(file: Path) -> ImageFile:
     """
     if not (name := photo_format(file)):
         raise SyntaxError("not a photo")
-    image: ImageFile = pkgutil.resolve_name(READERS[name])(file)
+    reader = pkgutil.resolve_name(READERS[name])
+    with _without_pillows_limit() if name == "JPEG" else nullcontext():
+        image: ImageFile = reader(file)
     return image
 
 

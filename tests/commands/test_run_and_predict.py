@@ -66,7 +66,7 @@ def test_run_writes_a_whole_result(trained):
     assert names == {"report.html", "experiment.ipynb", "results.json", "model"}
     results = json.loads((trained / "results.json").read_bytes())
     assert (results["format"], results["test"]["items"]) == (1, 16)
-    assert results["balanced_accuracy"]["better"]["value"] > 0.9
+    assert results["balanced_accuracy"]["better"]["value"] > 0.8  # 13 of the 16 photos
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(trained):

@@ -236,7 +236,9 @@ def test_a_huge_photo_is_refused_from_its_header(write, kind):
 
 
 def test_a_phones_200_megapixels_open_without_a_warning(write):
+    limit = Image.MAX_IMAGE_PIXELS
     pixels, size, _ = decode(write(huge("JPEG", 16_320, 12_240)), 640)
+    assert limit == Image.MAX_IMAGE_PIXELS
     assert (pixels.shape, size) == ((1530, 2040, 3), (16_320, 12_240))
 
 
