@@ -121,10 +121,8 @@ def fine_tuned(data: str, out: Path, python: str) -> None:
     theirs = classes[answer([python, "-c", EFFICIENTNET], files | {"labels": y[train].tolist()})]
     grades = pd.DataFrame(read_json(out / "results.json")["photos"]).set_index("name").better
     boot, truth = Bootstrap(photos.group[test]), photos.label[test].to_numpy()
-    ours, peer = (
-        np.nanmean([boot.mean(np.asarray(said) == truth, truth == label) for label in classes], 0)
-        for said in (grades[photos.name[test]], theirs)
-    )
+    ours = boot.mean_recall(truth, grades[photos.name[test]], classes)
+    peer = boot.mean_recall(truth, theirs, classes)
     for name, draws in {"ours": ours, "EfficientNet": peer, "paired": ours - peer}.items():
         print(f"{out.name}, {len(test)} photos of one fold, {name}: {Estimate.of(draws):.3f}")
 
