@@ -19,7 +19,7 @@ def migrate(manifest: dict, detects: bool) -> dict:
         for name, settings in manifest["methods"].items():
             prefix, params = FORMAT_1_METHODS.get(name, ("", {}))
             estimator = prefix + ("Detector" if detects else "Classifier")
-            settings = {"alpha": 3, **settings} if detects else settings
+            settings = {"alpha": 3, "scale": None, **settings} if detects else settings
             methods[name] = {"estimator": estimator, "params": params, "settings": settings}
         manifest = {"bits": 0, **manifest, "format": 2, "methods": methods, "trained_on": None}
     return manifest

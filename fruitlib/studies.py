@@ -46,7 +46,9 @@ class Study:
 STUDIES = {
     "walnut": Study("walnut", stand_ins=("hazelnut", "chestnut")),
     "cherry": Study("cherry", stand_ins=("plum",), weights=("dinov2", "convnext"), one_class=True),
-    "blueberry": Study("blueberry", ("blueberry",), weights=("mobilenetv3",), detects=True),
+    "blueberry": Study(
+        "blueberry", ("blueberry",), ("orchard-pear",), weights=("mobilenetv3",), detects=True
+    ),
     "pear": Study("pear", shown=("maize",), weights=("resnet50",), cubes=True),
 }
 SIMULATED = {

@@ -10,22 +10,23 @@ from fruitlib.blueberry.layers import conv
 from fruitlib.pretrained import mobilenet
 from fruitlib.pretrained.backend import keras
 
-ops, STRIDE, FILTERS = keras.ops, 8, 64
+ops, STRIDE, FILTERS = keras.ops, 8, 48
 
 
 class AnchorFreeDetector:
     """A detector for square images of `size`, in which each cell of one grid proposes one box."""
 
-    rate, filter = 5e-3, "iou"
+    rate, batch, filter = 5e-3, 8, "iou"
 
     def __init__(self, classes: int, size: int) -> None:
         self.classes, self.size, self.cells = classes, size, cell_centres(size, STRIDE)
         image = keras.Input((size, size, 3))
-        *_, fine, _, coarse = mobilenet.stages(image, 5)
+        _, edges, fine, _, coarse = mobilenet.stages(image, 5)
+        keras.Model(image, edges).trainable = False  # they suit any photo, and are slow to train
         self.pretrained = keras.Model(image, coarse).trainable_variables
         x = conv(conv(coarse, FILTERS, activation="relu"), FILTERS, 3, activation="relu")
         x = keras.layers.UpSampling2D()(x) + conv(fine, FILTERS, activation=None)
-        x = conv(conv(x, FILTERS, 3, activation="relu"), FILTERS, 3, activation="relu")
+        x = conv(x, FILTERS, 3, activation="relu")
         # Most cells are empty, so every score starts low.
         bias_prior = keras.initializers.Constant([0, 0, 0, 0, *[-4] * classes])
         x = keras.layers.Conv2D(
@@ -47,7 +48,8 @@ class AnchorFreeDetector:
         x, y = ((self.cells[:, n] - centres[:, n, None]) / spread[:, n, None] for n in (0, 1))
         nearness = np.exp(-(x * x + y * y) / 2)
         nearness /= nearness.max(axis=1, keepdims=True)
-        return np.column_stack([boxes[nearness.argmax(axis=0)], nearness.max(axis=0)])
+        plateau = np.clip(2.5 * nearness.max(axis=0) - 0.5, 0, 1)  # several cells are the middle
+        return np.column_stack([boxes[nearness.argmax(axis=0)], plateau])
 
     def loss(self, true: Any, raw: Any) -> Any:
         """A cell's score should say how near it is to a fruit's middle, and how good its box is."""

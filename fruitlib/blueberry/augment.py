@@ -6,8 +6,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fruitlib.imaging import shrink
-
 GREY = (114, 114, 114)  # fills what the photo does not cover
 
 
@@ -16,13 +14,6 @@ class Boxed(NamedTuple):
 
     image: np.ndarray
     boxes: np.ndarray
-
-
-def shrunk(photo: Boxed, side: int) -> Boxed:
-    """A photo with no side longer than `side`."""
-    image = shrink(photo.image, side)
-    scale = np.divide(image.shape[1::-1], photo.image.shape[1::-1])
-    return Boxed(image, photo.boxes * np.array([*scale, *scale, 1], "f4"))
 
 
 def move(photo: Boxed, matrix: np.ndarray, width: int, height: int) -> Boxed:
@@ -42,10 +33,10 @@ def move(photo: Boxed, matrix: np.ndarray, width: int, height: int) -> Boxed:
     return Boxed(image, np.column_stack([low, high, photo.boxes[:, 4]])[shown].astype("f4"))
 
 
-def vary(photo: Boxed, size: int, rng: np.random.Generator, width: int, height: int) -> Boxed:
-    """A random view, of `width` by `height`, of a photo whose longer side counts as `size`."""
+def vary(photo: Boxed, zoom: float, rng: np.random.Generator, width: int, height: int) -> Boxed:
+    """A random view, of `width` by `height`, of a photo at about some `zoom`."""
     sides, frame = np.array(photo.image.shape[1::-1]), np.array([width, height])
-    scale = size / sides.max() * np.exp(rng.uniform(-0.35, 0.35))
+    scale = zoom * np.exp(rng.uniform(-0.35, 0.35))
     turn = rng.uniform(-np.pi, np.pi)
     linear = scale * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     linear[:, 0] *= rng.choice([-1, 1])
@@ -61,10 +52,10 @@ def vary(photo: Boxed, size: int, rng: np.random.Generator, width: int, height: 
     return Boxed(cv2.transform(image, np.diag(light)), boxes)
 
 
-def flip(photo: Boxed, size: int, rng: np.random.Generator, side: int) -> Boxed:
+def flip(photo: Boxed, zoom: float, rng: np.random.Generator, side: int) -> Boxed:
     """A photo flipped or turned by right angles, in a square that cuts off as little as it can."""
     sides = np.array(photo.image.shape[1::-1])
-    scale = size / sides.max() * rng.uniform(1, 1.12)
+    scale = zoom * rng.uniform(1, 1.12)
     linear = scale * rng.permutation(np.diag(rng.choice([-1, 1], 2)))
     slack = np.maximum(sides - side / scale, 0)
     middle = sides / 2 + slack * rng.uniform(-0.6, 0.6, 2).clip(-0.5, 0.5)
@@ -72,12 +63,12 @@ def flip(photo: Boxed, size: int, rng: np.random.Generator, side: int) -> Boxed:
     return Boxed(cv2.convertScaleAbs(image, alpha=np.exp(rng.normal(0, 0.15))), boxes)
 
 
-def mosaic(photos: Sequence[Boxed], size: int, rng: np.random.Generator, side: int) -> Boxed:
+def mosaic(photos: Sequence[Boxed], zoom: float, rng: np.random.Generator, side: int) -> Boxed:
     """Random views of four photos in one square, so that a step of training meets more fruit."""
     image, boxes = np.empty((side, side, 3), np.uint8), []
     x, y = rng.integers(side // 3, 2 * side // 3, 2)
     tiles = [(0, 0, x, y), (x, 0, side, y), (0, y, x, side), (x, y, side, side)]
     for photo, (x0, y0, x1, y1) in zip(photos, tiles, strict=True):
-        image[y0:y1, x0:x1], tile_boxes = vary(photo, size, rng, x1 - x0, y1 - y0)
+        image[y0:y1, x0:x1], tile_boxes = vary(photo, zoom, rng, x1 - x0, y1 - y0)
         boxes.append(tile_boxes + np.array([x0, y0, x0, y0, 0], np.float32))
     return Boxed(image, np.concatenate(boxes))

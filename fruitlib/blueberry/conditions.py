@@ -1,12 +1,12 @@
 """Harder conditions, for photos whose labels name none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import cv2
 import numpy as np
 
-from fruitlib.blueberry.augment import Boxed, move
+from fruitlib.blueberry.augment import GREY, Boxed, move
 from fruitlib.blueberry.overlap import iou
 
 
@@ -24,6 +24,18 @@ ALTERATIONS: dict[str, Callable[[Boxed], Boxed]] = {
     "darkened": partial(exposed, gain=0.38),
     "twice as far": twice_as_far,
 }
+
+
+def joined(photos: Sequence[Boxed], columns: int = 4) -> Boxed:
+    """Some photos side by side in one, as if a camera with more pixels had stepped back."""
+    height, width = np.max([image.shape[:2] for image, _ in photos], axis=0)
+    whole = np.full((height * -(-len(photos) // columns), width * columns, 3), GREY, np.uint8)
+    boxes = []
+    for number, (image, photo_boxes) in enumerate(photos):
+        x, y = number % columns * width, number // columns * height
+        whole[y : y + image.shape[0], x : x + image.shape[1]] = image
+        boxes.append(photo_boxes + np.array([x, y, x, y, 0]))
+    return Boxed(whole, np.concatenate(boxes))
 
 
 def overlapped(boxes: np.ndarray) -> np.ndarray:

@@ -15,7 +15,8 @@ from fruitlib.blueberry import scoring
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.overlap import ALPHA
-from fruitlib.blueberry.photos import examples, hide_ignored, input_size, paper_size, read_boxed
+from fruitlib.blueberry.photos import fruit_widths, longer_sides, training_photos
+from fruitlib.blueberry.scale import Scale
 from fruitlib.blueberry.tables import as_arrays, as_tables, classes_of
 from fruitlib.blueberry.validation import validation_mask
 from fruitlib.data.boxes import CORNERS
@@ -36,6 +37,7 @@ class FruitDetector(Estimator):
 
     study, resumable, recorded = "blueberry", True, ("curve_", "validation_score_")
     constraints: ClassVar = {"size": Between(0, 1280), "steps": Between(1)}
+    reduction: ClassVar[float] = 1  # of the size at which it sees fruit
     size: int
     method_: Finder
 
@@ -80,23 +82,26 @@ class FruitDetector(Estimator):
         self.classes_ = np.array(classes)
         truths = as_arrays(tables, classes)
 
-        size = int(self.size) or self._default_size(examples(X, truths, np.flatnonzero(~held)))
-        photos = read_boxed(X, truths, size * 5 // 4)
-        train = [hide_ignored(photos[row]) for row in np.flatnonzero(~held)]
-        val = [photos[row] for row in np.flatnonzero(held)]
+        learnt = np.flatnonzero(~held)
+        train, size, scale = self._read([X[row] for row in learnt], [truths[row] for row in learnt])
+        val, val_truths = ([each[row] for row in np.flatnonzero(held)] for each in (X, truths))
 
         folder = Path(checkpoint).expanduser() / self._key(X, truths, held) if checkpoint else None
         log = folder and folder / "curve.json"
         curve = dict(read_json(log)) if log and log.exists() else {}
         self.history_: dict[int, scoring.Scored] = {}  # the boxes behind this call's `curve_`
         for step, finder in self._train(train, size, folder):
-            scored = self.history_[step] = scoring.score_photos(finder.detect, val)
+            finder = replace(finder, scale=scale)
+            scored = self.history_[step] = scoring.score(self._examine(val, finder), val_truths)
             curve[step] = scored.map50
             if log:
                 write_json(log, list(curve.items()))
         self.curve_ = [list(point) for point in curve.items()]
+        if scale:  # only now can it tell a photo that needs another zoom
+            finder = replace(finder, scale=scale._replace(sure=scored.sure_score()))
+            scored = scoring.score(self._examine(val, finder), val_truths)
         self.validation_score_ = scored.map50
-        self.method_ = replace(finder, min_score=scored.best_cut())
+        self.method_ = replace(finder, min_score=scored.unbiased_cut())
         return self
 
     def _check_params(self) -> None:
@@ -110,15 +115,21 @@ class FruitDetector(Estimator):
         boxes = [truth.tolist() for truth in truths]
         return digest([type(self).__name__, self.get_params(), photos, boxes, held.tolist()])
 
-    def _default_size(self, photos: list[Boxed]) -> int:
-        return input_size(photos)
+    def _read(self, X: list, truths: list[np.ndarray]) -> tuple[list[Boxed], int, Scale | None]:
+        """The photos to learn from, the side of the network's input, and the fruit's scale."""
+        size, scale, sides = int(self.size), None, np.full(len(X), self.size)
+        if not size:
+            sides, fruit = np.array(longer_sides(X)), fruit_widths(truths)
+            scale = Scale.of(sides, fruit).reduced(self.reduction)
+            size, sides = scale.tile, sides * scale.training_zooms(sides, fruit)
+        return training_photos(X, truths, sides, self.random_state), size, scale
 
     def _train(self, photos: list[Boxed], size: int, checkpoint: Path | None) -> Stops:
         raise NotImplementedError
 
     @property
     def min_score_(self) -> float:
-        """The least score that `predict` reports. It had the best F1 on the validation photos."""
+        """The least score that `predict` reports. It made the validation photos' count right."""
         return self.method_.min_score
 
     def _examine(self, photos: list, finder: Finder) -> list[Prediction]:
@@ -180,10 +191,10 @@ class Detector(FruitDetector):
     Parameters
     ----------
     size : int
-        The longer side that photos are reduced to: a multiple of 32. With 0, it is the one from
-        256 to 768 that comes nearest to making the median fruit 26 pixels wide.
+        With 0, each photo is seen at a zoom that suits its fruit, and a large one in tiles.
+        Otherwise, the longer side that every photo is reduced to: a multiple of 32.
     steps : int
-        Of training, with 16 views each. A sixth as many follow, on whole photos.
+        Of training, with 8 small views each. As many follow, with 4 large ones.
     random_state : int
 
     Attributes
@@ -191,7 +202,7 @@ class Detector(FruitDetector):
     curve_ : list
         A few steps of the training, each with the mAP50 on the validation photos.
     validation_score_ : float
-        The last of those.
+        The mAP50 there of the finished detector, which also chooses each photo's zoom.
 
     Examples
     --------
@@ -201,7 +212,7 @@ class Detector(FruitDetector):
     ['name', 'label', 'score', 'x0', 'y0', 'x1', 'y1']
     """
 
-    def __init__(self, size: int = 0, steps: int = 1600, random_state: int = 0) -> None:
+    def __init__(self, size: int = 0, steps: int = 1400, random_state: int = 0) -> None:
         self.size, self.steps, self.random_state = size, steps, random_state
 
     def _train(self, photos: list[Boxed], size: int, checkpoint: Path | None) -> Stops:
@@ -211,7 +222,7 @@ class Detector(FruitDetector):
         design = partial(AnchorFreeDetector, len(self.classes_))
         return train(
             "better", design, photos, size, self.steps, self.random_state,
-            stops=4, polish=self.steps // 6, checkpoint=checkpoint,
+            stops=2, polish=self.steps, checkpoint=checkpoint,
         )  # fmt: skip
 
 
@@ -221,8 +232,7 @@ class PaperDetector(FruitDetector):
     Parameters
     ----------
     size : int
-        The longer side that photos are reduced to: a multiple of 32. With 0, it is three quarters
-        of what `Detector` would take.
+        As for `Detector`. With 0, it sees the fruit at three quarters of the size.
     steps : int
         Of training, with 16 views each.
     width : float
@@ -244,6 +254,7 @@ class PaperDetector(FruitDetector):
     ['ripe', 'semi-ripe', 'unripe']
     """
 
+    reduction = 0.75  # it is slow to train
     constraints: ClassVar = {
         **FruitDetector.constraints,
         "width": Between(0.01, 2), "alpha": Between(1.0, 5), "ghost_kernel": (1, 3),
@@ -267,18 +278,15 @@ class PaperDetector(FruitDetector):
         if np.ndim(self.changes) != 1 or any(name not in CHANGES for name in self.changes):
             raise UsageError(f"changes must be some of {CHANGES}, not {self.changes!r}.")
 
-    def _default_size(self, photos: list[Boxed]) -> int:
-        return paper_size(input_size(photos))
-
     def _train(self, photos: list[Boxed], size: int, checkpoint: Path | None) -> Stops:
         from fruitlib.blueberry.training import train, yolo_for
         from fruitlib.blueberry.yolo import Changes
 
         made = dict.fromkeys(self.changes, True)
         changes = Changes(**made, alpha=self.alpha, ghost_kernel=self.ghost_kernel)
-        design = yolo_for(photos, len(self.classes_), size, changes, self.width)
+        design = yolo_for(photos, len(self.classes_), changes, self.width)
         stops = train(
             "paper", design, photos, size, self.steps, self.random_state,
-            stops=10, checkpoint=checkpoint,
+            stops=min(10, 1 + self.steps // 200), checkpoint=checkpoint,
         )  # fmt: skip
         return ((step, replace(finder, alpha=self.alpha)) for step, finder in stops)

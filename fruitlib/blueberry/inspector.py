@@ -3,29 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
 import numpy as np
 
-from fruitlib.blueberry.augment import GREY
-from fruitlib.blueberry.overlap import ALPHA, LIMIT, MOST, suppress
-from fruitlib.data.images import Source, decode
-from fruitlib.imaging import shrink
+from fruitlib.blueberry.overlap import ALPHA, LIMIT, suppress
+from fruitlib.blueberry.scale import Scale
+from fruitlib.blueberry.tiles import Tile, tiles
+from fruitlib.data.images import Pixels, Source, decode
 from fruitlib.model import open_onnx
+from fruitlib.parallel import read_each
 from fruitlib.prediction import Prediction
 
 FLOOR = 0.01  # a box that scores less is never reported
-
-
-def letterbox(image: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """A photo fitted into the top left of a grey square, and the width and height that it fills."""
-    fitted = shrink(image, size, enlarge=True)
-    height, width = fitted.shape[:2]
-    square = cv2.copyMakeBorder(
-        fitted, 0, size - height, 0, size - width, cv2.BORDER_CONSTANT, value=GREY
-    )
-    return square, np.array([width, height])
 
 
 def keep(boxes: np.ndarray, scores: np.ndarray, by: str, alpha: float = ALPHA) -> list[int]:
@@ -33,14 +25,15 @@ def keep(boxes: np.ndarray, scores: np.ndarray, by: str, alpha: float = ALPHA) -
     if by != "iou":
         return suppress(boxes, scores, by, alpha)
     sized = np.column_stack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    return list(cv2.dnn.NMSBoxes(sized, scores, 0, LIMIT)[:MOST])  # type: ignore[arg-type]
+    return list(cv2.dnn.NMSBoxes(sized, scores, 0, LIMIT))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
 class Finder:
     """A network that `proposes` boxes with class scores, (1, n, 4 + classes), and their `filter`.
 
-    `min_score` is the cut that balanced misses and false alarms on validation photos.
+    It takes squares of `size`. With a `scale` those are tiles, and without one the whole photo.
+    `min_score` is the cut at which it counted the validation photos' fruit without bias.
     """
 
     name: str
@@ -49,42 +42,84 @@ class Finder:
     filter: str
     min_score: float = FLOOR
     alpha: float = ALPHA  # of the filter "alpha-eiou"
-    network: Any = None
+    scale: Scale | None = None
+    network: Any = None  # in Keras, where it was just trained
+    graph: bytes = b""  # that network as an ONNX file
+
+    def exported(self) -> Finder:
+        """The same on ONNX Runtime, which is several times as fast."""
+        from fruitlib.pretrained.backend import export
+
+        with TemporaryDirectory() as folder:
+            export(self.network, file := Path(folder) / "network.onnx")
+            graph = file.read_bytes()
+        return replace(self, proposes=_proposer(graph), graph=graph)
 
     @property
     def unfiltered(self) -> Finder:
         """The same, but with every box down to the FLOOR, as mAP needs."""
         return replace(self, min_score=FLOOR)
 
-    def detect(self, image: np.ndarray, sides: tuple[int, int] | None = None) -> Prediction:
-        """The fruit in an image, surest first, in its own pixels or in those of other `sides`."""
-        square, filled = letterbox(image, self.size)
-        found = self.proposes(square[None].astype(np.float32))[0]
-        scores = np.ascontiguousarray(found[:, 4:].T).max(axis=0)
-        sure = scores >= max(self.min_score, FLOOR)
-        found, scores = found[sure], scores[sure]
-        boxes = np.clip(found[:, :4], 0, np.tile(filled, 2))
-        inside = np.flatnonzero((boxes[:, 2:] - boxes[:, :2] >= 1).all(axis=1))
-        kept = inside[keep(boxes[inside], scores[inside], self.filter, self.alpha)]
-        scale = np.tile((sides or image.shape[1::-1]) / filled, 2)
-        return Prediction(found[kept, 4:], boxes=boxes[kept] * scale)
+    def detect(self, image: np.ndarray) -> Prediction:
+        """The fruit in an RGB image."""
+        return self.examine(Pixels(image, "image"))
 
     def examine(self, path: Source) -> Prediction:
-        """The fruit in the photo in a file."""
-        return self.detect(*decode(path, self.size, longer=True)[:2])
+        """The fruit in a photo, surest first, in the pixels of the upright photo."""
+        image, sides, _ = decode(path, self.size, longer=True)
+        # The choice of zoom must not depend on the user's least score.
+        floor = max(FLOOR, min(self.min_score, self.scale.sure if self.scale else 1))
+
+        def find(zoom: float) -> Prediction:
+            nonlocal image
+            if max(image.shape[:2]) < (needed := round(min(zoom, 1) * max(sides))):
+                image = decode(path, needed, longer=True)[0]
+            stretch = np.divide(sides, image.shape[1::-1])
+            span = round(self.size / (zoom * max(sides)) * max(image.shape[:2]))
+            found = self._in_tiles(image, span, floor)
+            return Prediction(found[:, 4:], boxes=found[:, :4] * np.tile(stretch, 2))
+
+        found = self.scale.search(find, max(sides)) if self.scale else find(self.size / max(sides))
+        reported = found.scores.max(axis=1) >= self.min_score
+        scores = found.scores[reported].astype(np.float32)
+        return Prediction(scores, boxes=np.asarray(found.boxes)[reported])
+
+    def _in_tiles(self, image: np.ndarray, span: int, floor: float) -> np.ndarray:
+        """The boxes and scores in tiles of `span` pixels. A fruit on a seam counts once."""
+        zoom = self.size / span
+
+        def in_tile(tile: Tile) -> np.ndarray:
+            square, filled = tile.cut(image, zoom, self.size)
+            found = self.proposes(square[None].astype(np.float32))[0]
+            found = found[np.ascontiguousarray(found[:, 4:].T).max(axis=0) >= floor]
+            found[:, :4] = np.clip(found[:, :4], 0, np.tile(filled, 2))
+            found = self._filtered(found[(found[:, 2:4] - found[:, :2] >= 1).all(axis=1)])
+            boxes = tile.place(found[:, :4], filled)
+            return np.column_stack([boxes, found[:, 4:]])[tile.owns(boxes)]
+
+        parts = tiles(image.shape[1], image.shape[0], span, zoom)
+        if len(parts) == 1:
+            return in_tile(parts[0])
+        return self._filtered(np.concatenate(read_each(in_tile, parts, scheduler="")))
+
+    def _filtered(self, found: np.ndarray) -> np.ndarray:
+        return found[keep(found[:, :4], found[:, 4:].max(axis=1), self.filter, self.alpha)]
 
     def save(self, folder: Path) -> dict:
         """Write the network as ONNX, and return the settings that `load` needs."""
-        from fruitlib.pretrained.backend import export
+        (folder / f"{self.name}.onnx").write_bytes(self.graph)
+        settings = {name: getattr(self, name) for name in ("size", "filter", "min_score", "alpha")}
+        return settings | {"scale": self.scale and self.scale._asdict()}
 
-        export(self.network, folder / f"{self.name}.onnx")
-        return {name: getattr(self, name) for name in ("size", "filter", "min_score", "alpha")}
+
+def _proposer(graph: bytes) -> Callable[[np.ndarray], np.ndarray]:
+    run = open_onnx(graph)
+    return lambda X: run(X)[0]
 
 
 def load(folder: Path, method: str, settings: dict) -> Finder:
     """The detector that `Finder.save` wrote."""
-    run = open_onnx(folder / f"{method}.onnx")
+    proposes = _proposer((folder / f"{method}.onnx").read_bytes())
     size, min_score, alpha = int(settings["size"]), settings["min_score"], settings["alpha"]
-    return Finder(
-        method, lambda X: run(X)[0], size, settings["filter"], float(min_score), float(alpha)
-    )
+    scale = settings["scale"] and Scale(**settings["scale"])
+    return Finder(method, proposes, size, settings["filter"], float(min_score), float(alpha), scale)

@@ -13,7 +13,6 @@ import numpy as np
 ALPHA = 3  # the paper gives none; this is the value that the authors of Alpha-IoU advise
 LIMIT = 0.45  # two boxes with a higher IoU show one fruit
 TINY = 1e-7
-MOST = 1000  # fruit in a photo
 
 
 def iou(a: Any, b: Any, ops: Any = np) -> Any:
@@ -57,7 +56,7 @@ def suppress(
     }
     measure, limit = filters[by]
     waiting, kept = np.argsort(-scores, kind="stable"), list[int]()
-    while len(waiting) and len(kept) < MOST:
+    while len(waiting):
         kept.append(int(waiting[0]))
         waiting = waiting[1:][measure(boxes[waiting[0]], boxes[waiting[1:]]) <= limit]
     return kept

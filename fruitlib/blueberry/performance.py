@@ -1,5 +1,7 @@
 """A comparison of detectors in numbers: their boxes paired with the truth, and resampled."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,9 @@ from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.photos import read_boxed
 from fruitlib.blueberry.scoring import score
 from fruitlib.blueberry.tables import as_arrays, classes_of
+from fruitlib.data.images import read_image
 from fruitlib.evaluation import Comparison
+from fruitlib.parallel import read_each
 from fruitlib.prediction import Prediction
 from fruitlib.report.intervals import Bootstrap
 
@@ -71,6 +75,21 @@ class Performance:
         np.add.at(counts, (boxes.photo, boxes.kind), 1)
         return counts
 
+    def count_errors(self, name: str) -> np.ndarray:
+        """What a method counts, less what is there, (photos, classes)."""
+        return self.counts(self.reported(name)) - self.true_counts
+
     def photos(self, side: int) -> list[Boxed]:
         """The tested photos with their true boxes, with no side longer than `side`."""
         return read_boxed(self.X, self.truths, side)
+
+    def altered(self, name: str, alter: Callable[[Boxed], Boxed]) -> np.ndarray:
+        """A method's mAP50 in each draw, once a function has altered the tested photos."""
+        detect = self.models[name].method_.unfiltered.detect
+
+        def examine(row: int) -> tuple[Prediction, np.ndarray]:
+            image, boxes = alter(Boxed(read_image(self.X[row]), self.truths[row]))
+            return detect(image), boxes
+
+        found, truths = zip(*read_each(examine, range(len(self.X)), scheduler=""), strict=True)
+        return score(found, truths).average_precision(self.weights)

@@ -11,7 +11,7 @@ from fruitlib.blueberry.conditions import ALTERATIONS, overlapped
 from fruitlib.blueberry.inspector import FLOOR
 from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.performance import Performance
-from fruitlib.blueberry.scoring import RECALLS, Scored, score, score_photos
+from fruitlib.blueberry.scoring import RECALLS, Scored, score
 from fruitlib.blueberry.tables import IGNORED
 from fruitlib.data.boxes import CORNERS
 from fruitlib.data.images import read_shrunk
@@ -21,6 +21,7 @@ from fruitlib.prediction import Prediction
 from fruitlib.report import Bootstrap, Estimate, dots, gallery, say, show, show_doubts, table
 
 Results = dict[str, Any]
+UNDERTRAINED = 0.3  # a validation mAP50 below which a detector is not worth comparing
 
 
 def answer(test: Performance, baselines: Mapping[str, Scored] | None = None) -> Results:
@@ -133,6 +134,12 @@ def counting(test: Performance) -> Results:
             "F1": Estimate.of(2 * hits / np.maximum(boxes + fruit, 1)),
         }
     table(at_cut)
+    errors = _count_errors(test)
+    say(
+        f"The counts of “{test.best}”. The bias is how far their sum is off, as a share of the "
+        "true sum. The error in a photo takes no account of the sign."
+    )
+    table(errors)
 
     true, counted, shown = test.true_counts, test.counts(test.reported(test.best)), test.present[:4]
     _, axes = plt.subplots(1, len(shown), figsize=(8, 2.8), sharex=True, sharey=True, squeeze=False)
@@ -151,20 +158,42 @@ def counting(test: Performance) -> Results:
         f"A photo has {true.sum(axis=1).mean():.1f} fruit on average, and its counts by class are "
         f"off by {miscount:.1f} in all.",
     )
-    return {"at_cut": at_cut}
+    return {"at_cut": at_cut, "counts": errors}
+
+
+def _count_errors(test: Performance) -> dict[str, dict]:
+    """For all fruit and for each class, how far the best method's counts are off."""
+    errors = test.count_errors(test.best)
+    columns = {"all fruit": (test.true_counts.sum(axis=1), errors.sum(axis=1))}
+    if len(test.classes) > 1:
+        columns |= {test.classes[k]: (test.true_counts[:, k], errors[:, k]) for k in test.present}
+    return {
+        name: {
+            "labelled": true.sum(),
+            "counted": (true + error).sum(),
+            "bias": Estimate.of(test.boot.mean(error) / _or_nan(test.boot.mean(true))),
+            "error in a photo": Estimate.of(test.boot.mean(np.abs(error))),
+        }
+        for name, (true, error) in columns.items()
+    }
+
+
+def _or_nan(divisors: np.ndarray) -> np.ndarray:
+    return np.where(divisors > 0, divisors, np.nan)
 
 
 def harder_conditions(test: Performance) -> Results:
     """Display what ALTERATIONS of the photos cost in mAP50, and overlapping boxes in recall."""
-    photos = test.photos(max(model.method_.size for model in test.models.values()) * 5 // 4)
     fruit = [boxes[boxes[:, 4] != IGNORED] for boxes in test.truths]
     crowded = np.concatenate(list(map(overlapped, fruit)))
     changes: dict[str, dict] = {}
     for name, model in test.models.items():
-        changes[name], detect = {}, model.method_.unfiltered.detect
-        for how, alter in ALTERATIONS.items():
-            draws = score_photos(detect, map(alter, photos)).average_precision(test.weights)
-            changes[name][how] = Estimate.of(draws - test.draws[name])
+        if name != test.best and model.validation_score_ < UNDERTRAINED:
+            continue
+        changes[name] = {
+            how: Estimate.of(test.altered(name, alter) - test.draws[name])
+            for how, alter in ALTERATIONS.items()
+        }
         if 0 < crowded.mean() < 1:
             true = test.scored[name].true
             boot = Bootstrap(test.boot.fruit[true.photo], seed=test.comparison.seed)

@@ -55,11 +55,19 @@ class Scored:
             draws[1:] = np.nan  # one group says nothing of how groups differ
         return draws
 
-    def best_cut(self) -> float:
-        """The least score that gives the highest F1, the harmonic mean of precision and recall."""
-        found = self.found.sort_values("score", ascending=False)
-        f1 = found.hit.cumsum() / (np.arange(1, len(found) + 1) + len(self.true))
-        return float(found.score[f1.idxmax()]) if found.hit.any() else 0.5
+    def unbiased_cut(self) -> float:
+        """A least score that leaves as many boxes as there is fruit, or else all of them.
+
+        The false boxes then make up for the fruit that is missed.
+        """
+        scores = np.sort(self.found.score)[::-1]
+        if not self.found.hit.any():
+            return 0.5
+        return float(scores[min(len(self.true), len(scores)) - 1 :][:2].mean())
+
+    def sure_score(self) -> float:
+        """A score that three in four of the hits reach."""
+        return float(self.found.score[self.found.hit].quantile(0.25)) if self.map50 else 0.5
 
 
 def found_table(predictions: Sequence[Prediction]) -> pd.DataFrame:

@@ -14,11 +14,11 @@ from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.anchors import fit_anchors
 from fruitlib.blueberry.augment import Boxed, flip, mosaic, vary
 from fruitlib.blueberry.inspector import Finder
-from fruitlib.blueberry.photos import fruit_sides
+from fruitlib.blueberry.photos import HELD, fruit_sides
 from fruitlib.blueberry.yolo import YOLO_BLBE, Changes, Yolo
 from fruitlib.pretrained.backend import JAX, apply, initialise, keras
 
-BATCH, WEIGHT_DECAY = 16, 0.05
+WEIGHT_DECAY = 0.05
 WINDOW = 128  # the side of a training view, unless the fruit needs more room
 Architecture = Yolo | AnchorFreeDetector
 Design = Callable[[int], Architecture]  # from the side of its input to an untrained detector
@@ -26,38 +26,44 @@ Batch = Callable[[np.random.Generator, float], list[Boxed]]  # given the share o
 
 
 def yolo_for(
-    photos: Sequence[Boxed],
-    classes: int,
-    size: int,
-    changes: Changes = YOLO_BLBE,
-    width: float = 0.25,
+    photos: Sequence[Boxed], classes: int, changes: Changes = YOLO_BLBE, width: float = 0.25
 ) -> Design:
-    """A YOLO whose anchors fit the fruit of some photos, once those are reduced to `size`."""
-    anchors = fit_anchors(fruit_sides(photos, size))
+    """A YOLO whose anchors fit the fruit of some training photos."""
+    anchors = fit_anchors(fruit_sides(photos) / HELD)
     return partial(Yolo, classes, anchors, changes=changes, width=width)
 
 
-def window(photos: Sequence[Boxed], size: int, least: int) -> int:
+def window(photos: Sequence[Boxed], zoom: float, least: int, most: int) -> int:
     """The side of a view with room for nearly every fruit twice over."""
-    roomy = 32 * int(np.ceil(2 * np.percentile(fruit_sides(photos, size), 95) / 32))
-    return min(32 * -(-size // 32), max(least, roomy))
+    roomy = 32 * int(np.ceil(2 * zoom * np.percentile(fruit_sides(photos), 95) / 32))
+    return min(most, max(least, roomy))
 
 
 def varied(
-    photos: Sequence[Boxed], size: int, side: int, rng: np.random.Generator, progress: float
+    photos: Sequence[Boxed],
+    zoom: float,
+    side: int,
+    count: int,
+    rng: np.random.Generator,
+    progress: float,
 ) -> list[Boxed]:
     """A batch of mosaics, or toward the end of training of single views, which have no seams."""
-    fours = [[photos[row] for row in rows] for rows in rng.integers(len(photos), size=(BATCH, 4))]
+    fours = [[photos[row] for row in rows] for rows in rng.integers(len(photos), size=(count, 4))]
     if progress < 0.85:
-        return [mosaic(four, size, rng, side) for four in fours]
-    return [vary(four[0], size, rng, side, side) for four in fours]
+        return [mosaic(four, zoom, rng, side) for four in fours]
+    return [vary(four[0], zoom, rng, side, side) for four in fours]
 
 
 def flipped(
-    photos: Sequence[Boxed], size: int, side: int, rng: np.random.Generator, progress: float
+    photos: Sequence[Boxed],
+    zoom: float,
+    side: int,
+    count: int,
+    rng: np.random.Generator,
+    progress: float,
 ) -> list[Boxed]:
     """A batch of photos that are only flipped, so that their fruit is as it was boxed."""
-    return [flip(photos[row], size, rng, side) for row in rng.integers(len(photos), size=BATCH)]
+    return [flip(photos[row], zoom, rng, side) for row in rng.integers(len(photos), size=count)]
 
 
 class AdamW(keras.optimizers.Adam):
@@ -95,7 +101,7 @@ def graph_as_written() -> Iterator[None]:
 
 def compile_model(model: Architecture, steps: int, rate: float) -> list[keras.Variable]:
     """Give a model its optimiser, and return all the variables that training changes."""
-    bold, gentle = adam(rate, steps), adam(rate / 6, steps)
+    bold, gentle = adam(rate, steps), adam(rate / 3, steps)
     pretrained = set(map(id, model.pretrained))  # large steps would undo what these already know
     both = keras.optimizers.MultiOptimizer(lambda v: gentle if id(v) in pretrained else bold)
     optimizer = both if pretrained else bold
@@ -154,30 +160,30 @@ def train(
     polish: int = 0,
     checkpoint: Path | None = None,
 ) -> Iterator[tuple[int, Finder]]:
-    """Train a design. At each of its `stops`, yield the step and the detector for whole photos.
+    """Train a design. At each of its `stops`, yield the step and the detector, for tiles of `size`.
 
     With `polish`, the `steps` see the photos a quarter smaller, which is quicker. That many gentle
     steps on flipped photos at the full size then follow. The folder `checkpoint` keeps the state.
     """
     keras.utils.set_random_seed(int(seed))
-    rough = size * 3 // 4 if polish else size
-    learner = design(window(photos, rough, WINDOW))
+    rough = (0.75 if polish else 1) / HELD
+    learner = design(window(photos, rough, WINDOW, size))
     if not learner.pretrained:
         initialise(learner.network, seed)
     whole = design(size)
     network = keras.Model(whole.network.input, whole.decode(whole.network.output))
     finder = Finder(method, partial(apply, network), size, whole.filter, network=network)
 
-    batch = partial(varied, photos, rough, learner.size)
+    batch = partial(varied, photos, rough, learner.size, learner.batch)
     file = checkpoint and checkpoint / "training.npz"
     for step in fit(learner, batch, steps, learner.rate, seed, stops, file):
         whole.network.set_weights(learner.network.get_weights())
-        yield step, finder
+        yield step, finder if polish or step < steps else finder.exported()
     if polish:
-        last = design(window(photos, size, 2 * WINDOW))
+        last = design(window(photos, 1 / HELD, 2 * WINDOW, size))
         last.network.set_weights(learner.network.get_weights())
-        batch = partial(flipped, photos, size, last.size)
+        batch = partial(flipped, photos, 1 / HELD, last.size, last.batch // 2)
         file = checkpoint and checkpoint / "polishing.npz"
-        for step in fit(last, batch, polish, last.rate / 5, seed, checkpoint=file):
+        for step in fit(last, batch, polish, last.rate / 3, seed, stops, file):
             whole.network.set_weights(last.network.get_weights())
-            yield steps + step, finder
+            yield steps + step, finder if step < polish else finder.exported()

@@ -115,7 +115,7 @@ def placed(x: Any, slots: Any) -> Any:
 class Yolo:
     """A detector with anchors, for square images of `size`. A `width` of 1 is the paper's."""
 
-    rate, pretrained = 8e-3, ()
+    rate, batch, pretrained = 8e-3, 16, ()
 
     def __init__(
         self,

@@ -116,18 +116,22 @@ def predict(args: argparse.Namespace) -> None:
     from fruitlib.commands.grades import write_grades
     from fruitlib.commands.predict import Job
 
-    options = args.method, args.min_score, args.by_folder, args.draw, args.miss
+    options = args.method, args.min_score, args.by_folder, args.draw, args.miss, args.labels
     job = Job.of(args.run, args.inputs, *options)
     if (threshold := job.grading.threshold) is not None and (sorter := job.grading.model().sorter):
         print(
             f"Rejecting from a defect_score of {threshold:.3g}. On unseen fruit, that rejected "
             f"{sorter.calibration.rejected(threshold):.0%} of the sound ones."
         )
-    rows, failed = write_grades(job, args.out, args.scheduler)
+    rows, failed, totals = write_grades(job, args.out, args.scheduler, args.counts)
     print(f"Wrote {rows} row(s) to {args.out}")
+    by_class = ", ".join(f"{name}: {count}" for name, count in totals.items())
+    print(f"Counted {totals.total()} fruit. {by_class}")
     if failed:
         raise InputError(f"{failed} of {rows} could not be graded. See the column 'error'.")
-    if not args.by_folder:
+    if args.labels:
+        print(f"Next: correct the boxes in {args.labels}, and give them to `fruitlib run`")
+    elif not args.by_folder:
         print("Next: correct any wrong labels in it, and give it to `fruitlib run` as more --data")
 
 
@@ -196,6 +200,8 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
     sub.add_argument("--method", metavar="NAME", help=METHOD)
     sub.add_argument("--draw", type=Path, metavar="FOLDER", help="save photos with findings marked")
+    sub.add_argument("--counts", type=Path, metavar="FILE.csv", help="write each file's counts")
+    sub.add_argument("--labels", type=Path, metavar="FOLDER", help="write boxes as YOLO labels")
     sub.add_argument("--by-folder", action="store_true", help="one decision per folder of views")
     sub.add_argument(
         "--miss", type=float, metavar="SHARE",
@@ -203,7 +209,7 @@ def parser() -> argparse.ArgumentParser:
     )  # fmt: skip
     sub.add_argument(
         "--min-score", type=float, metavar="X",
-        help="a detector's least score; default: the best on validation data",
+        help="a detector's least score; default: where it counted validation photos right",
     )  # fmt: skip
     sub.add_argument("--scheduler", metavar="ADDRESS", help=CLUSTER)
     sub.set_defaults(command=predict)

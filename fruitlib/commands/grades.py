@@ -3,8 +3,9 @@
 import csv
 import glob
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import groupby
 from pathlib import Path
 
@@ -12,30 +13,57 @@ from tqdm import tqdm
 
 from fruitlib.commands.inputs import files_read
 from fruitlib.commands.predict import Job
-from fruitlib.commands.rows import Row
-from fruitlib.errors import InputError
+from fruitlib.commands.rows import UNKNOWN, Row
+from fruitlib.errors import InputError, UsageError
 from fruitlib.files import as_text, digest, stamp
 from fruitlib.outputs import claim_file
 
 
-def write_grades(job: Job, out: Path, scheduler: str | None = None) -> tuple[int, int]:
-    """Write a job's rows to `out`. Returns how many there are, and how many have an error."""
-    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError(f"{out} is a folder or a workbook. Give --out the name of a CSV file.")
-    with claim_file(out) as output:
+def write_grades(
+    job: Job, out: Path, scheduler: str | None = None, counts: Path | None = None
+) -> tuple[int, int, Counter[str]]:
+    """Write a job's rows to `out`, and one for each file to `counts`.
+
+    Returns how many rows there are, how many have an error, and the fruit of each class.
+    """
+    for option, file in {"--out": out, "--counts": counts}.items():
+        if file and (file.is_dir() or file.suffix.lower() in (".xlsx", ".xls")):
+            raise InputError(
+                f"{file} is a folder or a workbook. Give {option} the name of a CSV file."
+            )
+    if counts and counts.resolve() == out.resolve():
+        raise UsageError("--counts and --out need a file each.")
+    with claim_file(out) as output, claim_file(counts) if counts else nullcontext() as tally:
         table = output.path
         state = digest([repr(job), stamp(files_read(job.found, job.cubes))])[:8]
         partial = table.with_name(f"{table.name}.{state}.partial")
         partials = set(table.parent.glob(f"{glob.escape(table.name)}.{'[0-9a-f]' * 8}.partial"))
         for other in partials - {partial}:
             other.unlink()  # of other photos, options or another model
-        job.note_other_files(ignore={table, partial})
+        job.note_other_files(ignore={table, partial, (tally or output).path})
         _complete(partial, job, scheduler)
         count = failed = 0
         for cells in _rows(partial):
             count, failed = count + 1, failed + bool(cells[3])
+        header, *by_file = _counts(partial, job)
+        if tally:
+            tally.write(_lines([header, *by_file]))
         output.publish(partial)
-    return count, failed
+    graded = [cells for cells in by_file if not cells[-1]]
+    totals = {name: sum(cells[n] for cells in graded) for n, name in enumerate(header[1:-2], 1)}
+    return count, failed, Counter(totals)
+
+
+def _counts(table: Path, job: Job) -> Iterator[list]:
+    """A header, and each file's fruit by class and in all. One with an error has no counts."""
+    model = job.grading.model()
+    names = [*map(as_text, model.classes), *[UNKNOWN] * bool(model.sorter)]
+    yield ["file", *names, "total", "error"]
+    for file, group in groupby(_rows(table), key=lambda cells: cells[0]):
+        rows = list(group)
+        found = Counter(cells[1] or UNKNOWN for cells in rows if cells[1] or UNKNOWN in cells[8:9])
+        counts, error = [*(found[name] for name in names), found.total()], rows[0][3]
+        yield [file, *([""] * len(counts) if error else counts), error]
 
 
 def _complete(partial: Path, job: Job, scheduler: str | None) -> None:

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from fruitlib.calibration import Calibration
 from fruitlib.commands.inputs import Array, Input, as_inputs, find_inputs, identity, passed_over
+from fruitlib.commands.labels import LabelFolder
 from fruitlib.commands.rows import Row, has_probabilities, picture, rows_of, worst
 from fruitlib.data.images import Photo
 from fruitlib.errors import InputError, UsageError
@@ -34,6 +35,7 @@ def predict(
     draw: str | Path | None = None,
     scheduler: str | None = None,
     miss: float | None = None,
+    labels: str | Path | None = None,
 ) -> Iterator[Row]:
     """Grade files, folders and arrays with a model, on all cores and in bounded memory.
 
@@ -43,7 +45,7 @@ def predict(
         What ``fruitlib run`` or an estimator's `save` wrote, or the estimator itself.
     *inputs : path, array or a sequence of those
         Photos or scans, or folders of them. An array is an RGB photo, or a scan's reflectance.
-    method, min_score, by_folder, draw, scheduler, miss
+    method, min_score, by_folder, draw, scheduler, miss, labels
         As the options of ``fruitlib predict``.
 
     Returns
@@ -60,7 +62,7 @@ def predict(
     """
     with ExitStack() as stack:
         folder = stack.enter_context(saved(run))
-        job = Job.of(folder, inputs, method, min_score, by_folder, draw, miss)
+        job = Job.of(folder, inputs, method, min_score, by_folder, draw, miss, labels)
         job.note_other_files()
         return _rows(job, scheduler, stack.pop_all())
 
@@ -84,6 +86,7 @@ class Grading:
     start: Path  # of relative paths, which a worker would not know
     by_folder: bool
     threshold: float | None = None  # the defect score from which a fruit is rejected
+    labels: LabelFolder | None = None
 
     def __call__(self, views: list[tuple[int, Input]]) -> list[Row]:
         """The rows for one numbered file or, `by_folder`, the one for several views of a fruit."""
@@ -96,6 +99,8 @@ class Grading:
             if self.draw:  # numbered, since photos in different folders can share a name
                 drawing = self.draw / f"{number:0{self.digits}} {path.stem}.jpg"
                 write_drawing(drawing, jpeg(picture(photo, found, own, model)), identity(path))
+            if self.labels:
+                self.labels.write(self.start / str(given), found)
             findings.append(found.scores)
         if not self.by_folder:
             return rows or [Row(0)]  # a photo in which a detector finds nothing still gets its row
@@ -126,7 +131,7 @@ class Job:
     def of(
         cls, run: str | Path, inputs: Iterable, method: str | None,
         min_score: float | None, by_folder: bool, draw: str | Path | None,
-        miss: float | None = None,
+        miss: float | None = None, labels: str | Path | None = None,
     ) -> Job:  # fmt: skip
         folder = model_folder(run).absolute()
         drawings = Path(draw).absolute() if draw else None
@@ -159,6 +164,10 @@ class Job:
             raise InputError(f"Nothing to grade in {', '.join(map(str, paths))}.")
         if drawings:
             _require_apart(drawings, paths)
+        if labels and not (study.detects and len(paths) == len(given)):
+            raise UsageError("--labels is for a model that detects fruit, and for photos in files.")
+        if labels:
+            grading = replace(grading, labels=LabelFolder.of(labels, paths, job.found, classes))
         return replace(job, grading=replace(grading, digits=len(str(len(job.found)))), count=count)
 
     @property

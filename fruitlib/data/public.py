@@ -48,6 +48,12 @@ PUBLIC = {
         "Roboflow Universe blueberry1 v4, imaya-setty-s-xlynq; CC BY 4.0 as its uploader states",
         ("ripe", "semi-ripe", "unripe"),
     ),
+    "orchard-pear": Source(
+        "ai-agriculture-circuits-and-systems/Pear640",
+        "77af95b817427b4be627c6304bd00705cb929367",
+        "Pear640, Kodors et al., 2023, doi:10.17770/etr2023vol1.7293, CC BY 4.0",
+        ("pear",),
+    ),
     "maize": Source(
         "danforthcenter/plantcv-tutorial-hyperspectral",
         "0d861ad90b4937ad83ad9dc61791b853f45d841d",

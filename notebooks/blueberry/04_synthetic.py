@@ -124,8 +124,9 @@ matrices = {
     "scaled": cv2.getRotationMatrix2D((width / 2, height / 2), 0, 0.6),
 }
 moved = [augment.move(photos[0], matrix, width, height) for matrix in matrices.values()]
-drawn = [augment.vary(photos[0], 320, rng, 320, 320) for _ in range(2)]
-drawn += [augment.mosaic(photos, 320, rng, 320) for _ in range(2)]
+zoom = 320 / max(photos[0].image.shape)
+drawn = [augment.vary(photos[0], zoom, rng, 320, 320) for _ in range(2)]
+drawn += [augment.mosaic(photos, zoom, rng, 320) for _ in range(2)]
 
 # %% tags=["hide-input"]
 titles = [*matrices, "at random", "at random", "mosaic", "mosaic"]

@@ -28,9 +28,11 @@
 data = "simulated-blueberry"  # a built-in set, a folder with boxes or an index table
 budget = "quick"  # quick or full
 seed = 0
-size = 0  # the side that photos are reduced to; 0: by the size of the fruit
+size = 0  # the side that whole photos are reduced to; 0: tiles, by the size of the fruit
 steps = 0  # of the better way; 0: by the budget
 paper_steps = 0  # of YOLO-BLBE; 0: by the budget
+thorough = False  # give YOLO-BLBE 3,200 steps, as the book does, and not 300
+learning_curve = False  # train the better way again, to say whether more photos would help
 width = 0.25  # of YOLO-BLBE; the paper's is 1
 model_folder = ""  # where to save the trained detectors; empty: nowhere
 
@@ -47,10 +49,11 @@ from fruitlib.blueberry import report as detection
 from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.colours import berry_pixels
 from fruitlib.blueberry.performance import Performance
+from fruitlib.blueberry.scale import Scale
 from fruitlib.blueberry.scoring import score_photos
 from fruitlib.blueberry.tables import as_arrays
 from fruitlib.evaluation import cross_validate
-from fruitlib.imaging import label_boxes, shrink
+from fruitlib.imaging import label_boxes
 from fruitlib.prediction import Prediction
 
 report.start_page()
@@ -65,17 +68,20 @@ report.banner(dataset)
 # %%
 samples = needs.samples(dataset)  # the photos, and a table of boxes for each
 classes = dataset.box_classes
-examples = photos.examples(samples.X, as_arrays(samples.y, classes), dataset.rows("train"))
-size = size or photos.input_size(examples)
+sides = dataset.table[["width", "height"]].max(axis=1).to_numpy()
+fruit = photos.fruit_widths(as_arrays(samples.y, classes))  # each photo's median, in its pixels
+zoom = size / np.median(sides) or Scale.of(sides, fruit).zoom
 
 # %% tags=["hide-input"]
 report.table(dataset.box_counts())
 notes = list(samples.notes)
-if (pixels := np.median(photos.fruit_sides(examples, size))) < 16:
-    notes.append(f"The median fruit is only {pixels:.0f} pixels wide. Raise -p size, or go closer.")
+if (pixels := zoom * np.nanmedian(fruit)) < 16:
+    advice = "Leave out -p size." if size else "Go closer."
+    notes.append(f"The detectors see the median fruit only {pixels:.0f} pixels wide. {advice}")
 for note in notes:
     report.say(note)
-shown = examples[:: 1 + len(examples) // 4]
+rows = np.intersect1d(dataset.rows("train"), np.flatnonzero(fruit > 0))
+shown = photos.boxed_photos(dataset, rows[:: 1 + len(rows) // 4], 352)
 report.gallery(
     [label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown],
     [f"{len(boxes)} boxes" for _, boxes in shown],
@@ -91,11 +97,14 @@ about = {"name": dataset.name, "origin": dataset.origin, "classes": classes, "no
 # which describe things far larger than a berry.
 #
 # Berries are all of one shape, so anchors add little. Each cell of a single grid proposes one box.
-# Its target score falls off smoothly from the middle of the nearest berry.
+# Its target score is highest around the middle of the nearest berry, and falls off from there.
 #
 # The network trains first on small, much altered views, which is quick. Then it is *polished* on
 # whole photos at full size. There it sees enough detail to learn which berries people leave
 # unboxed, such as blurred ones.
+#
+# Both detectors see a photo at a zoom that suits its fruit, and a large one in tiles.
+# [From boxes to a count](../line/05_counting.ipynb) shows how.
 
 # %% tags=["book-only", "remove-input"]
 report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.train)
@@ -109,9 +118,9 @@ report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.trai
 # of recall. *mAP50* is the mean of that over the classes.
 
 # %%
-usual = {"quick": (160, 300), "full": (1600, 3200)}[budget]
+usual = {"quick": (200, 150), "full": (1400, 3200 if thorough else 300)}[budget]
 if dataset.origin == "simulated":  # these bushes are soon learnt, and a demonstration needs less
-    usual = {"quick": (100, 10), "full": (400, 1300)}[budget]
+    usual = {"quick": (60, 10), "full": (400, 1300 if thorough else 300)}[budget]
 methods = {
     "better": Detector(size, steps or usual[0], random_state=seed),
     "paper": PaperDetector(photos.paper_size(size), paper_steps or usual[1], width, seed),
@@ -133,12 +142,13 @@ for name, style in {"better": "o-", "paper": "s--"}.items():
     stops, scores = zip(*comparison.models[name].curve_, strict=True)
     trainings[name] = {"steps": stops[-1], "seconds": comparison.seconds[name]}
     ax.plot(stops, scores, style, label=name)
-ax.set(xlabel="training step (16 views each)", ylabel="validation mAP50")
+ax.set(xlabel="training step", ylabel="validation mAP50")
 ax.set(xlim=(0, None), ylim=(0, 1))
 plt.gcf().legend(loc="outside right center")
-undertrained = comparison.validation.min(axis=None) < 0.3
+undertrained = comparison.validation.min(axis=None) < detection.UNDERTRAINED
 report.show(
-    f"Learning, on photos of {size} pixels, or {methods['paper'].size} for YOLO-BLBE.",
+    f"Learning. The better way sees the median fruit {pixels:.0f} pixels wide, and YOLO-BLBE at "
+    "three quarters of that.",
     f"The better way took {comparison.seconds['better']:.0f} s, and YOLO-BLBE at {width:g} of its "
     f"width {comparison.seconds['paper']:.0f} s."
     + (" A score this low means too little training to compare them." if undertrained else ""),
@@ -148,18 +158,18 @@ report.show(
 # The baseline uses no network. It classes each pixel by its colour, and boxes every blob.
 
 # %%
-rows = dataset.rows("train")
-learnt = photos.boxed_photos(dataset, rows[:: 1 + len(rows) // 100], size * 5 // 4)
+rows, side = dataset.rows("train"), round(0.4 * zoom * np.median(sides))
+learnt = photos.boxed_photos(dataset, rows[:: 1 + len(rows) // 100], side)
 inside = np.concatenate([berry_pixels(image, boxes) for image, boxes in learnt]).reshape(-1, 3)
 kinds = np.concatenate([np.repeat(boxes[:, 4], 25) for _, boxes in learnt]).astype(int)
-anywhere = np.concatenate([image[::9, ::9].reshape(-1, 3) for image, _ in learnt])
+anywhere = np.concatenate([image[::3, ::3].reshape(-1, 3) for image, _ in learnt])
 colours = np.vstack([anywhere, inside])
 colours = colours + np.random.default_rng(seed).normal(0, 2, colours.shape)
 palette = QuadraticDiscriminantAnalysis().fit(colours, np.append(np.full(len(anywhere), -1), kinds))
 
 
 def by_colour(image: np.ndarray) -> Prediction:
-    coarse = cv2.blur(shrink(image, size * 3 // 8), (3, 3))
+    coarse = cv2.blur(image, (3, 3))
     classed = palette.predict(coarse.reshape(-1, 3)).reshape(coarse.shape[:2])
     scores, boxes = [], []
     for kind in set(kinds):
@@ -167,10 +177,10 @@ def by_colour(image: np.ndarray) -> Prediction:
             if area > 8:
                 scores.append(np.eye(len(classes))[kind] * area / (area + 50))
                 boxes.append([x - 1, y - 1, x + w + 1, y + h + 1])
-    return Prediction(np.array(scores), boxes=np.array(boxes) * len(image) / len(coarse))
+    return Prediction(np.array(scores), boxes=np.array(boxes))
 
 
-baseline = score_photos(by_colour, test.photos(size * 5 // 4))
+baseline = score_photos(by_colour, test.photos(side))
 
 # %% [markdown] tags=["answer"]
 # ## The result
@@ -185,6 +195,11 @@ report.say(
     f"Trained with one seed ({seed}) and the {budget} budget."
     + (" One detector has barely learnt, so their difference means little." if undertrained else "")
 )
+if trainings["paper"]["steps"] < 1300:
+    report.say(
+        f"YOLO-BLBE had {trainings['paper']['steps']} steps, which is too few to judge it by. "
+        "`-p thorough true` gives it ten times as many with the full budget."
+    )
 
 # %% [markdown]
 # ## Class by class
@@ -195,9 +210,9 @@ results |= detection.by_class(test)
 # %% [markdown]
 # ## Counting fruit
 #
-# To count, a detector needs a least score. Each takes the one with the best *F1* on the validation
-# photos. F1 is twice the product of precision and recall over their sum, so it is high only if both
-# are.
+# To count, a detector needs a least score. Each takes the one at which it counts as much fruit in
+# the validation photos as is boxed there. *F1* is twice the product of precision and recall over
+# their sum, so it is high only if both are.
 
 # %% tags=["recorded"]
 results |= detection.counting(test)
@@ -234,17 +249,17 @@ results |= detection.doubtful_labels(test)
 # %% [markdown]
 # ## Would more photos help?
 #
-# With the full budget, the better way is trained again on half of the groups of photos, for as
-# many steps, and tested as before.
+# On request, the better way is trained again on half of the groups of photos, for as many steps,
+# and tested as before.
 
 # %% tags=["recorded"]
 results["learning"] = {}
-if budget == "full":
+if learning_curve:
     curve = comparison.learning_curve("better", shares=[0.5])
     draws = {count: test.resampled(outcomes) for count, outcomes in curve.items()}
     results["learning"] = report.more_data({"better": draws}, "mAP50", "photos")
 else:
-    report.say("This run had the quick budget, so that was not measured.")
+    report.say("That was not measured. `-p learning_curve true` asks for it.")
 
 # %% [markdown]
 # ## Finding fruit in new photos
@@ -252,11 +267,11 @@ else:
 # `fruitlib run` saves both detectors in the folder of its report. The command
 #
 # ```
-# fruitlib predict DIR PHOTOS --out berries.csv --draw pictures
+# fruitlib predict DIR PHOTOS --out berries.csv --counts counts.csv --draw pictures
 # ```
 #
-# writes a row for each fruit, with its box in the photo's own pixels. `--min-score` sets another
-# least score.
+# writes a row for each fruit, with its box in the photo's own pixels, and a table with each photo's
+# counts. `--min-score` sets another least score.
 
 # %% tags=["recorded"]
 results |= report.costs(comparison, test.X[:20])
@@ -267,7 +282,7 @@ report.record(
     training=trainings,
     paper_milliseconds=results["cost"]["paper"]["milliseconds a file"],
     data=about,
-    size=size,
+    size=comparison.models["better"].method_.size,
     budget=budget,
     seed=seed,
 )

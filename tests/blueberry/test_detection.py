@@ -64,7 +64,7 @@ def test_a_box_follows_its_fruit(seed):
     photo = Boxed(
         np.dstack([255 * disc, 0 * disc, 0 * disc]).astype("u1"), np.float32([[90, 40, 150, 80, 2]])
     )
-    image, boxes = augment.vary(photo, 160, np.random.default_rng(seed), 300, 260)
+    image, boxes = augment.vary(photo, 0.8, np.random.default_rng(seed), 300, 260)
     rows, columns = np.nonzero((image[..., 0] > image[..., 0].max() / 2) & (image[..., 1] == 0))
     assert boxes[0] == pytest.approx(
         [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1, 2], abs=1
@@ -156,7 +156,7 @@ def test_average_precision_on_a_worked_case():
         [True, False, True, False],
         [0.9, 0.7, 0],
     )
-    assert scored.best_cut() == 0.7
+    assert scored.unbiased_cut() == pytest.approx(0.75)  # three boxes, for three fruit
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -187,7 +187,7 @@ def test_a_flipped_photo_keeps_its_box_on_its_fruit(seed):
     image = np.zeros((90, 120, 3), np.uint8)
     image[20:40, 70:100, 0] = 200
     moved, boxes = augment.flip(
-        Boxed(image, np.float32([[70, 20, 100, 40, 1]])), 96, np.random.default_rng(seed), 96
+        Boxed(image, np.float32([[70, 20, 100, 40, 1]])), 0.8, np.random.default_rng(seed), 96
     )
     rows, columns = np.nonzero((moved[..., 0] > 70) & (moved[..., 1] == 0))
     assert boxes[0] == pytest.approx(

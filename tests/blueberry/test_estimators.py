@@ -19,6 +19,7 @@ from fruitlib.blueberry.tables import as_tables
 from fruitlib.blueberry.validation import validation_mask
 from fruitlib.errors import InputError, UsageError
 from fruitlib.evaluation import cross_validate
+from fruitlib.imaging import shrink
 from fruitlib.inputs import as_photos
 
 COLUMNS = ["name", "label", "x0", "y0", "x1", "y1"]
@@ -29,6 +30,9 @@ EACH = [BOXES[n : n + 1] for n in range(8)]
 
 class Fixed(Detector):
     """In place of a network: a false box, and then the one of BOXES if it has two steps or more."""
+
+    def __init__(self, size=64, steps=2, random_state=0):
+        super().__init__(size, steps, random_state)
 
     def _train(self, photos, size, checkpoint):
         self.learnt_ = photos
@@ -54,11 +58,9 @@ def test_the_papers_detector_learns_from_nothing():
 
 def test_a_worked_case():
     model = Fixed().fit(PHOTOS, BOXES)
-    assert (model.validation_score_, model.min_score_) == pytest.approx((0.5, 0.4))
-    assert model.predict(PHOTOS[:1]).drop(columns="score").to_numpy().tolist() == [
-        [0, "ripe", 80, 80, 120, 120],
-        [0, "ripe", 16, 16, 48, 48],
-    ]
+    assert (model.validation_score_, model.min_score_) == pytest.approx((0.5, 0.65))
+    found = model.predict(PHOTOS[:1]).drop(columns="score")
+    assert found.to_numpy().tolist() == [[0, "ripe", 80, 80, 120, 120]]
     assert model.score(PHOTOS, BOXES.assign(label="RIPE")) == pytest.approx(0.5)
     assert model.score(PHOTOS, pd.concat([BOXES, BOXES.assign(label="new")])) == pytest.approx(0.25)
     assert model.score(PHOTOS[:1], [pd.DataFrame()]) == 0
@@ -70,7 +72,7 @@ def test_an_ignored_region_is_neither_learnt_nor_scored():
     model = Fixed().fit(PHOTOS, boxes)
     assert model.validation_score_ == model.score(PHOTOS, boxes) == 1
     assert model.classes_.tolist() == ["ripe"]
-    assert all((image[80:, 80:] == GREY).all() and len(b) == 1 for image, b in model.learnt_)
+    assert all((image[50:, 50:] == GREY).all() and len(b) == 1 for image, b in model.learnt_)
 
 
 def test_scikit_learn_can_search_and_cross_validate():
@@ -93,8 +95,9 @@ def test_a_name_is_the_end_of_a_path():
 
 def test_validation_photos_are_not_learnt_from():
     def learnt(boxes, **options):
+        held = [shrink(photo, 80) for photo in PHOTOS]
         images = [image for image, _ in Fixed().fit(PHOTOS, boxes, **options).learnt_]
-        return [n for n, photo in enumerate(PHOTOS) if any((photo == i).all() for i in images)]
+        return [n for n, photo in enumerate(held) if any((photo == i).all() for i in images)]
 
     split = BOXES.assign(split=["val", *["train"] * 7])
     assert learnt(split) == [1, 2, 3, 4, 5, 6, 7]
@@ -182,14 +185,14 @@ def test_an_interrupted_fit_goes_on_to_the_same_result(fitted, tmp_path, monkeyp
     def interrupted(file, step, *state):
         save(file, step, *state)
         steps.append(step)
-        if steps == [1, 2]:
+        if steps == [2, 4, 2]:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(checkpoints, "save", interrupted)
     with pytest.raises(KeyboardInterrupt):
         clone(fitted).fit(PHOTOS, BOXES, checkpoint=tmp_path)
     resumed = clone(fitted).fit(PHOTOS, BOXES, checkpoint=tmp_path)
-    assert steps == [1, 2, 3, 4]
+    assert steps == [2, 4, 2, 4]
     assert resumed.curve_ == fitted.curve_
     weights = (model.method_.network.get_weights() for model in (resumed, fitted))
     assert all(map(np.array_equal, *weights, strict=True))
@@ -207,5 +210,5 @@ def test_a_saved_or_pickled_detector_proposes_the_same(fitted, tmp_path):
     for copy in fruitlib.load_model(tmp_path / "model"), pickle.loads(pickle.dumps(fitted)):
         assert (copy.get_params(), copy.curve_) == (fitted.get_params(), fitted.curve_)
         assert copy.min_score_ == fitted.min_score_
-        proposed, expected = copy.method_.proposes(image), fitted.method_.proposes(image)
+        proposed, expected = copy.method_.proposes(image), fitted.method_.network(image)
         assert np.allclose(proposed, expected, rtol=1e-3, atol=1e-3)

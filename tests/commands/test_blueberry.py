@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 
 import fruitlib
 from fruitlib.blueberry import Detector, PaperDetector, needs
+from fruitlib.blueberry.augment import Boxed
+from fruitlib.blueberry.conditions import joined
 from fruitlib.blueberry.overlap import iou
 from fruitlib.commands.cli import main
 from fruitlib.data import read_image
@@ -35,7 +38,7 @@ def trained(tmp_path_factory, save, manual):
     root = tmp_path_factory.mktemp("bushes")
     write_orchard(root / "orchard", range(30), save)
     save(root / "new-bushes/a.jpg", photograph("near", np.random.default_rng(29), 200).image)
-    manual("blueberry", root, "-p", "steps", "100", "-p", "paper_steps", "2")
+    manual("blueberry", root, "-p", "steps", "90", "-p", "paper_steps", "2")
     return root / "counter"
 
 
@@ -51,6 +54,10 @@ def test_run(trained):
     map50 = {name: score["value"] for name, score in results["map50"].items()}
     assert map50["better"] > max(0.6, map50["colour alone"] + 0.2)
     assert results["at_cut"]["better"]["F1"]["value"] > 0.6
+    counts = results["counts"]["all fruit"]
+    assert counts["bias"]["value"] == pytest.approx(
+        counts["counted"] / counts["labelled"] - 1, abs=1e-3
+    )
 
 
 def test_evaluate_scores_every_unseen_photo_whatever_its_classes_order(trained, tmp_path, save):
@@ -93,12 +100,16 @@ def test_python_predicts_what_the_command_does(trained, tmp_path, save):
 def test_a_model_of_format_1_finds_the_same_fruit(trained, tmp_path):
     manifest = json.loads((trained / "model/model.json").read_bytes())
     old = {key: manifest[key] for key in ("study", "classes", "sound", "best")}
-    old["methods"] = {name: entry["settings"] for name, entry in manifest["methods"].items()}
+    old["methods"] = {
+        name: {key: entry["settings"][key] for key in ("size", "filter", "min_score")}
+        for name, entry in manifest["methods"].items()
+    }
     shutil.copytree(trained / "model", tmp_path / "old")
     (tmp_path / "old/model.json").write_text(json.dumps(old | {"format": 1}))
     photos, model = [trained.parent / "new-bushes/a.jpg"], fruitlib.load_model(tmp_path / "old")
     assert (type(model), model.trained_on_) == (Detector, None)
-    assert model.predict(photos).equals(fruitlib.load_model(trained).predict(photos))
+    whole = replace(fruitlib.load_model(trained).method_, scale=None).examine(photos[0])
+    assert model.predict(photos)[CORNERS].to_numpy().tolist() == whole.boxes.tolist()
     assert type(fruitlib.load_model(tmp_path / "old", "paper")) is PaperDetector
 
 
@@ -116,6 +127,51 @@ def test_a_photo_without_fruit_gets_an_empty_row(trained, tmp_path, save):
     path = save(tmp_path / "new/a.png", np.zeros((300, 200, 3), np.uint8))
     (row,) = predict(trained, path, "--draw", tmp_path / "drawn")
     assert list(row.values()) == [str(path), *[""] * 7]
+
+
+def test_small_fruit_in_a_large_photo_is_found(trained, tmp_path, save):
+    scenes = [photograph("near", np.random.default_rng(seed), 200) for seed in range(200, 248)]
+    image, truth = joined([Boxed(scene.image, scene.boxes) for scene in scenes], 8)
+    found = pd.DataFrame(predict(trained, save(tmp_path / "new/a.jpg", image)))
+    assert (iou(truth[:, None], found[CORNERS].to_numpy(float)).max(axis=1) > 0.5).mean() > 0.7
+    assert len(found) == pytest.approx(len(truth), rel=0.2)
+
+
+def test_counts_have_a_row_for_each_photo(trained, tmp_path, save, capsys):
+    save(tmp_path / "new/a.jpg", photograph("near", np.random.default_rng(5), 200).image)
+    save(tmp_path / "new/b.png", np.zeros((200, 200, 3), "u1"))
+    (tmp_path / "new/c.jpg").write_text("damaged")
+    words = ["predict", trained, tmp_path / "new", "--out", tmp_path / "a.csv"]
+    assert main(list(map(str, [*words, "--counts", tmp_path / "counts.csv"]))) == 1
+    labels, counts = pd.read_csv(tmp_path / "a.csv").label, pd.read_csv(tmp_path / "counts.csv")
+    assert list(counts) == ["file", *CLASSES, "total", "error"]
+    assert counts.iloc[0, 1:-1].tolist() == [*(sum(labels == c) for c in CLASSES), labels.count()]
+    assert counts.total[0] > counts.total[1] == 0
+    assert counts.iloc[2].isna().tolist() == [False, True, True, True, True, False]
+    assert f"Counted {labels.count()} fruit. ripe: " in capsys.readouterr().out
+    assert main(list(map(str, [*words, "--counts", tmp_path / "a.csv"]))) == 2
+
+
+def test_written_labels_read_back_and_keep_their_corrections(trained, tmp_path, save):
+    for seed, name in enumerate(["north/a.jpg", "south/a.jpg"]):
+        image = photograph("near", np.random.default_rng(seed), 240).image[:180]
+        save(tmp_path / "set/images" / name, image)
+    options = tmp_path / "set/images", "--labels", tmp_path / "set/labels"
+    rows = pd.DataFrame(predict(trained, *options))
+    (tmp_path / "set/a.csv").unlink()
+    read = fruitlib.data.load(tmp_path / "set", boxes=True).boxes
+    assert read.label.tolist() == rows.label.tolist()
+    assert read[CORNERS].to_numpy() == pytest.approx(rows[CORNERS].to_numpy(float), abs=0.51)
+
+    (corrected := tmp_path / "set/labels/north/a.txt").write_text("0 0.5 0.5 0.1 0.1")
+    predict(trained, *options)
+    assert corrected.read_text() == "0 0.5 0.5 0.1 0.1"
+
+
+def test_two_photos_for_one_label_file_are_refused(trained, tmp_path, save):
+    photos = [save(tmp_path / name, np.zeros((9, 9, 3), "u1")) for name in ("a.jpg", "a.png")]
+    with pytest.raises(InputError, match="would share"):
+        fruitlib.predict(trained, photos, labels=tmp_path / "labels")
 
 
 @pytest.mark.parametrize("option", [["--by-folder"], ["--min-score", "50"]])

@@ -80,7 +80,7 @@ class DetectorTrial(Trial):
         train = training_set(self.photos("train"), self.options["space"], rng)
         if split := self.options.get("copy"):  # equally many, from either split
             copied = self.photos(split)[: len(val)]
-            train += [vary(photo, SIDE, rng, SIDE, SIDE) for photo in copied * 2]
+            train += [vary(photo, 1, rng, SIDE, SIDE) for photo in copied * 2]
         names = np.array(dataset(self.data).box_classes)
         tables = [
             pd.DataFrame(boxes[:, :4], columns=CORNERS).assign(label=names[boxes[:, 4].astype(int)])

@@ -23,7 +23,8 @@ SEED = 0
 
 def settings(edition: str) -> dict:
     """What an edition sets in every notebook that declares it."""
-    more: dict = {"real": True, "thorough": True} if edition == "full" else {"folds": 2}
+    full = dict.fromkeys(["real", "thorough", "learning_curve"], True)
+    more: dict = full if edition == "full" else {"folds": 2}
     return {"budget": edition, "seed": SEED, **more}
 
 

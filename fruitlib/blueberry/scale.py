@@ -1,0 +1,100 @@
+"""The zoom at which a detector looks at a photo. It follows the fruit's size, not the photo's."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fruitlib.prediction import Prediction
+
+FRUIT = 32  # the width in pixels at which a network should see most fruit
+SMALLEST, LARGEST = 0.75, 2  # times that: the photos whose fruit it learns without another zoom
+MOST_ZOOM, OCTAVES = 2, np.array([2, 4, 8, 16])
+TILE, WHOLE = 256, 640  # the least side of a tile, and the most at which a photo stays whole
+
+
+def widths(boxes: np.ndarray) -> np.ndarray:
+    """The side of a square with each box's area."""
+    return np.sqrt((boxes[:, 2:4] - boxes[:, :2]).prod(axis=1))
+
+
+class Scale(NamedTuple):
+    """What a detector remembers of the size of its fruit.
+
+    Attributes
+    ----------
+    side, zoom : float
+        The usual longer side of its photos, and the factor by which it saw them.
+    fruit : float
+        The width that it should see fruit at, in the network's pixels.
+    sure : float
+        A score that most true boxes of the validation photos reached; 0 until that is known.
+    """
+
+    side: float
+    zoom: float
+    fruit: float
+    sure: float = 0
+
+    @classmethod
+    def of(cls, sides: np.ndarray, fruit: np.ndarray) -> Self:
+        """From some photos' longer `sides` and the median width of their `fruit`, or NaN."""
+        side, width = float(np.median(sides)), np.nanmedian(fruit)
+        zoom = min(np.clip(TILE / side, FRUIT / width, 1.5 * FRUIT / width), MOST_ZOOM)
+        if TILE <= side * zoom <= WHOLE:  # so that the photo just fills a tile
+            zoom = 32 * round(side * zoom / 32) / side
+        return cls(side, float(zoom), FRUIT)
+
+    @property
+    def tile(self) -> int:
+        """The side of the network's input."""
+        whole = self.side * self.zoom * FRUIT / self.fruit
+        side = max(TILE, whole) if whole <= WHOLE else 2 * TILE
+        return 32 * int(np.ceil(round(side * self.fruit / FRUIT) / 32))
+
+    def reduced(self, share: float) -> Self:
+        """For a network that sees everything at a `share` of the size."""
+        return self._replace(zoom=self.zoom * share, fruit=self.fruit * share)
+
+    def training_zooms(self, sides: np.ndarray, fruit: np.ndarray) -> np.ndarray:
+        """For each photo, the nearest zoom to the usual at which its `fruit` has a usable size."""
+        fitting = np.clip(self.zoom, SMALLEST * self.fruit / fruit, LARGEST * self.fruit / fruit)
+        framed = self.zoom * np.minimum(1, self.side / sides)
+        return np.where(np.isnan(fruit), framed, np.minimum(fitting, MOST_ZOOM))
+
+    def search(self, find: Callable[[float], Prediction], side: int) -> Prediction:
+        """What a function of the zoom finds in a photo, at the zoom that suits its fruit.
+
+        A photo with more pixels than those of the training may show more of the tree, or the same
+        in finer detail. So both are tried, and what lies between. If none of those shows a sure
+        fruit, others are.
+        """
+        if not self.sure:
+            return find(self.zoom)
+        find, framed = cache(find), min(self.zoom * self.side / side, MOST_ZOOM)
+        octaves = abs(np.log2(self.zoom / framed))
+        likely = np.geomspace(self.zoom, framed, 1 + int(np.ceil(octaves - 0.3)))
+        others = np.append(likely.min() / OCTAVES, likely.max() * OCTAVES)
+        others = others[(others * side >= self.fruit) & (others <= 1)]
+        width = self._width(map(find, likely)) or self._width(map(find, others))
+        if not width:
+            return find(likely[-1])
+        zoom = min(likely[[0, -1]], key=lambda zoom: abs(np.log(zoom * width / self.fruit)))
+        if not SMALLEST <= zoom * width / self.fruit <= LARGEST:
+            zoom = min(self.fruit / width, MOST_ZOOM)
+        return find(zoom)
+
+    def _width(self, looks: Iterable[Prediction]) -> float:
+        """The median width of the sure fruit in the most convincing of some looks, or 0.
+
+        Area convinces, not number: from too near, every part of a fruit may pass for one.
+        """
+        most, width = 0.0, 0.0
+        for found in looks:
+            weights = (found.scores.max(axis=1) - self.sure).clip(0) ** 2
+            sides = widths(np.asarray(found.boxes))
+            if (evidence := weights @ sides**2) > most:
+                most = evidence
+                width = np.quantile(sides, 0.5, weights=weights, method="inverted_cdf")
+        return width

@@ -1,0 +1,105 @@
+"""Tiles and zooms, with a stand-in for the network that boxes every red blob of a usable size."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from fruitlib.blueberry import photos
+from fruitlib.blueberry.inspector import Finder
+from fruitlib.blueberry.overlap import iou
+from fruitlib.blueberry.scale import Scale
+from fruitlib.blueberry.tiles import tiles
+from fruitlib.inputs import as_photos
+
+
+def blobs(square):
+    red = np.uint8((square[0, ..., 0] > 127) & (square[0, ..., 1] < 60))
+    stats = cv2.connectedComponentsWithStats(red)[2][1:]
+    rows = [[x, y, x + w, y + h, 0.9] for x, y, w, h, _ in stats if 14 <= max(w, h) <= 90]
+    return np.float32(rows).reshape(1, -1, 5)
+
+
+FINDER = Finder("", blobs, 256, "iou", 0.5, scale=Scale(640, 0.4, 32, sure=0.6))
+
+
+def orchard(width, height, middles, radius):
+    image = np.zeros((height, width, 3), "u1")
+    for middle in middles:
+        cv2.circle(image, tuple(map(int, middle)), radius, (255, 0, 0), cv2.FILLED)
+    return image, np.c_[np.subtract(middles, radius), np.add(middles, radius + 1)]
+
+
+def assert_found_once(found, truth):
+    assert len(found.boxes) == len(truth)
+    assert iou(truth[:, None], found.boxes).max(axis=1).min() > 0.75
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_point_is_in_a_core_and_far_from_that_tiles_cut_edges(seed):
+    rng = np.random.default_rng(seed)
+    sides, zoom = rng.integers(1, 3000, 2), rng.uniform(0.2, 2)
+    points = rng.uniform(0, sides, (500, 2))
+    owned = np.zeros(len(points), bool)
+    for tile in tiles(*sides, round(256 / zoom), zoom):
+        owned |= tile.owns(np.tile(points, 2))
+        cut = tile.corners != [0, 0, *sides]
+        assert (np.abs(tile.core - tile.corners)[cut] * zoom > 26).all()
+    assert owned.all()
+
+
+@pytest.mark.parametrize("shift", range(-100, 101, 10))
+@pytest.mark.parametrize("by", ["iou", "alpha-eiou"])
+def test_fruit_on_a_seam_counts_once(shift, by):
+    seams = {tile.core[2] - 10 for tile in tiles(1600, 1600, 640, 0.4)} - {1590}
+    image, truth = orchard(1600, 1600, [(x + shift, y + shift) for x in seams for y in seams], 60)
+    assert_found_once(replace(FINDER, filter=by).detect(image), truth)
+
+
+def test_three_thousand_fruit_in_twelve_megapixels():
+    middles = np.mgrid[40:4000:66, 30:3000:60].reshape(2, -1).T
+    image, truth = orchard(4000, 3000, middles, 24)
+    assert len(truth) == 3000
+    assert_found_once(FINDER.detect(image), truth)
+
+
+@pytest.mark.parametrize("side", [60, 640, 3000])
+def test_fruit_that_fills_the_frame(side):
+    image, truth = orchard(side, side, [(side // 2, side // 2)], side // 2 - 1)
+    assert_found_once(FINDER.detect(image), truth)
+
+
+def test_far_fruit_in_a_photo_of_the_usual_size():
+    image, truth = orchard(640, 640, [(100, 100), (400, 320)], 10)
+    assert_found_once(FINDER.detect(image), truth)
+
+
+def test_a_photo_like_those_of_the_training_takes_one_look():
+    looks = []
+    finder = replace(FINDER, proposes=lambda square: looks.append(square) or blobs(square))
+    image, truth = orchard(640, 480, [(100, 100), (400, 320)], 50)
+    assert_found_once(finder.detect(image), truth)
+    assert len(looks) == 1
+
+
+@pytest.mark.parametrize(
+    ("side", "width", "zoom", "tile"),
+    [(640, 120, 0.4, 256), (640, 43, 0.75, 480), (4000, 64, 0.5, 512), (640, 600, 0.08, 256)],
+)
+def test_the_scale_follows_the_fruit(side, width, zoom, tile):
+    scale = Scale.of(np.full(3, side), np.array([width, width, np.nan]))
+    assert (scale.zoom, scale.tile) == pytest.approx((zoom, tile))
+    assert scale.reduced(0.75).tile == 32 * np.ceil(0.75 * tile / 32)
+
+
+def test_large_photos_are_held_as_crops_with_their_boxes(monkeypatch):
+    monkeypatch.setattr(photos, "PIXELS", 1e6)
+    image, truth = orchard(4000, 3000, np.mgrid[200:4000:400, 200:3000:400].reshape(2, -1).T, 30)
+    boxes = [np.c_[truth, np.zeros(len(truth))]] * 2
+    crops = photos.training_photos(as_photos([image] * 2), boxes, np.array([2000, 2000]), seed=0)
+    assert sum(crop.image[..., 0].size for crop in crops) <= 1e6
+    for crop in crops:
+        whole = [box for box in blobs(crop.image[None])[0] if min(box[2:4] - box[:2]) > 30]
+        assert whole
+        assert all(iou(box, crop.boxes).max() > 0.85 for box in whole)
