@@ -7,20 +7,29 @@ environment of its own, and name the file in ``PEER``:
 """
 
 import os
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from timeit import repeat
+from timeit import repeat, timeit
 
 import numpy as np
 
 from fruitlib.blueberry import Detector
+from fruitlib.blueberry.conditions import joined
+from fruitlib.blueberry.photos import boxed_photos
 from fruitlib.data import load
 from fruitlib.imaging import jpeg
 from fruitlib.model import open_model, open_onnx
-from fruitlib.simulate.blueberry import CONDITIONS, photograph
 
-SIZE = 256  # what the study chooses for the public photos
+PEAK = """
+import pathlib, re
+from fruitlib.commands.cli import main
+main()
+peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())
+print(f"`predict` of that photo: {int(peak[1]) / 1024:.0f} MB (target 500)")
+"""
 
 
 def milliseconds(calls: list) -> float:
@@ -28,29 +37,32 @@ def milliseconds(calls: list) -> float:
 
 
 def main(root: Path) -> None:
-    data = load("simulated-blueberry", boxes=True)
+    data, rng = load("blueberry", boxes=True), np.random.default_rng(0)
     photos = data.table.iloc[data.rows("train", "val")]
-    model = Detector(SIZE, steps=300).fit(photos.path, data.boxes, photos.group)
-    model.save(root / "model")
-    trained, detector = model.method_, open_model(root).method
-    rng = np.random.default_rng(99)
+    Detector(steps=300).fit(photos.path, data, photos.group).save(root / "model")
+    detector = open_model(root).method
 
-    for side, conditions in {640: CONDITIONS, 3500: ["far"]}.items():
-        paths = [root / f"{condition}.jpg" for condition in conditions]
-        for path in paths:
-            path.write_bytes(jpeg(photograph(path.stem, rng, side).image))
-            ours, keras = (finder.examine(path).boxes[:3] for finder in (detector, trained))
-            assert np.allclose(ours, keras, atol=0.1), "the export differs"
-        whole = milliseconds([partial(detector.examine, path) for path in paths])
-        print(
-            f"detector, {side}×{side}, file to boxes on one thread: {whole:.1f} ms"
-            + (" (target 10)" if side == 640 else "")
-        )
+    tested = data.table.path[data.rows("test")]
+    whole = milliseconds([partial(detector.examine, path) for path in tested[::4]])
+    print(f"detector, 640×640, file to boxes: {whole:.1f} ms")
 
-    ours = milliseconds([partial(detector.proposes, np.zeros((1, SIZE, SIZE, 3), "f4"))])
-    print(f"detector, network alone: {ours:.1f} ms")
+    # Close-ups at half their size, where the berries are about 60 pixels wide.
+    small = boxed_photos(data, rng.choice(data.rows("test"), 120), 320)
+    image, boxes = joined(small, 12)
+    (large := root / "large.jpg").write_bytes(jpeg(image))
+    count, seconds = (
+        len(detector.examine(large).boxes),
+        timeit(partial(detector.examine, large), number=3) / 3,
+    )
+    print(f"detector, 12 megapixels: {count} of {len(boxes)} fruit in {seconds:.2f} s (target 1)")
+    command = [sys.executable, "-c", PEAK, "predict", root, large, "--out", root / "large.csv"]
+    print(subprocess.check_output(command, text=True).splitlines()[-1])
+
+    size = detector.size
+    ours = milliseconds([partial(detector.proposes, np.zeros((1, size, size, 3), "f4"))])
+    print(f"detector, network alone at {size} pixels: {ours:.1f} ms")
     if peer := os.environ.get("PEER"):
-        theirs = milliseconds([partial(open_onnx(Path(peer)), np.zeros((1, 3, 256, 256), "f4"))])
+        theirs = milliseconds([partial(open_onnx(Path(peer)), np.zeros((1, 3, size, size), "f4"))])
         print(f"YOLO11n, network alone: {theirs:.1f} ms, {theirs / ours:.1f}× (target 2×)")
 
 

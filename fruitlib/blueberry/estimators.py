@@ -212,7 +212,7 @@ class Detector(FruitDetector):
     ['name', 'label', 'score', 'x0', 'y0', 'x1', 'y1']
     """
 
-    def __init__(self, size: int = 0, steps: int = 1400, random_state: int = 0) -> None:
+    def __init__(self, size: int = 0, steps: int = 1300, random_state: int = 0) -> None:
         self.size, self.steps, self.random_state = size, steps, random_state
 
     def _train(self, photos: list[Boxed], size: int, checkpoint: Path | None) -> Stops:

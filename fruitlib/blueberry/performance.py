@@ -83,13 +83,18 @@ class Performance:
         """The tested photos with their true boxes, with no side longer than `side`."""
         return read_boxed(self.X, self.truths, side)
 
-    def altered(self, name: str, alter: Callable[[Boxed], Boxed]) -> np.ndarray:
-        """A method's mAP50 in each draw, once a function has altered the tested photos."""
+    def change(self, name: str, alter: Callable[[Boxed], Boxed], most: int = 60) -> np.ndarray:
+        """How a method's mAP50 moves in each draw, when a function alters some tested photos."""
         detect = self.models[name].method_.unfiltered.detect
+        rows = np.arange(0, len(self.X), -(-len(self.X) // most))
 
         def examine(row: int) -> tuple[Prediction, np.ndarray]:
             image, boxes = alter(Boxed(read_image(self.X[row]), self.truths[row]))
             return detect(image), boxes
 
-        found, truths = zip(*read_each(examine, range(len(self.X)), scheduler=""), strict=True)
-        return score(found, truths).average_precision(self.weights)
+        plain = [(self.predictions[name][row], self.truths[row]) for row in rows]
+        before, after = (
+            score(*zip(*pairs, strict=True)).average_precision(self.weights[:, rows])
+            for pairs in (plain, read_each(examine, rows, scheduler=""))
+        )
+        return after - before

@@ -21,7 +21,6 @@ from fruitlib.prediction import Prediction
 from fruitlib.report import Bootstrap, Estimate, dots, gallery, say, show, show_doubts, table
 
 Results = dict[str, Any]
-UNDERTRAINED = 0.3  # a validation mAP50 below which a detector is not worth comparing
 
 
 def answer(test: Performance, baselines: Mapping[str, Scored] | None = None) -> Results:
@@ -188,11 +187,10 @@ def harder_conditions(test: Performance) -> Results:
     crowded = np.concatenate(list(map(overlapped, fruit)))
     changes: dict[str, dict] = {}
     for name, model in test.models.items():
-        if name != test.best and model.validation_score_ < UNDERTRAINED:
-            continue
+        if test.scored[name].map50 < 0.7 * test.scored[test.best].map50:
+            continue  # nobody would use it
         changes[name] = {
-            how: Estimate.of(test.altered(name, alter) - test.draws[name])
-            for how, alter in ALTERATIONS.items()
+            how: Estimate.of(test.change(name, alter)) for how, alter in ALTERATIONS.items()
         }
         if 0 < crowded.mean() < 1:
             true = test.scored[name].true

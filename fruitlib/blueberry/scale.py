@@ -76,7 +76,8 @@ class Scale(NamedTuple):
         octaves = abs(np.log2(self.zoom / framed))
         likely = np.geomspace(self.zoom, framed, 1 + int(np.ceil(octaves - 0.3)))
         others = np.append(likely.min() / OCTAVES, likely.max() * OCTAVES)
-        others = others[(others * side >= self.fruit) & (others <= 1)]
+        longest = min(max(side, 1000), MOST_ZOOM * side)  # a blind search must stay quick
+        others = others[(self.fruit <= others * side) & (others * side <= longest)]
         width = self._width(map(find, likely)) or self._width(map(find, others))
         if not width:
             return find(likely[-1])

@@ -1,6 +1,7 @@
 """Training either kind of detector, on views of the photos that are made as they are needed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import pairwise
@@ -114,8 +115,11 @@ def take_steps(network: keras.Model, batches: Iterator, count: int) -> None:
     if JAX:  # its `train_on_batch` would hand over every variable at every step
         network.fit(batches, steps_per_epoch=count, shuffle=False, verbose=0)
         return
-    for images, targets in batches:  # a quarter quicker than TensorFlow's `fit`
-        network.train_on_batch(images, targets)
+    with ThreadPoolExecutor(1) as maker:  # this loop is a quarter quicker than TensorFlow's `fit`
+        coming = maker.submit(next, batches, None)
+        while batch := coming.result():
+            coming = maker.submit(next, batches, None)
+            network.train_on_batch(*batch)
 
 
 def fit(

@@ -71,8 +71,8 @@ results |= detection.counting(test)
 # %% [markdown]
 # ## Under harder conditions
 #
-# We alter the test photos, and see how far mAP50 moves. The last row compares the recall of fruit
-# whose box overlaps another's with that of the rest.
+# We alter up to 60 test photos, and see how far mAP50 moves. The last row compares the recall of
+# fruit whose box overlaps another's with that of the rest.
 
 # %%
 results |= detection.harder_conditions(test)

@@ -31,7 +31,7 @@ seed = 0
 size = 0  # the side that whole photos are reduced to; 0: tiles, by the size of the fruit
 steps = 0  # of the better way; 0: by the budget
 paper_steps = 0  # of YOLO-BLBE; 0: by the budget
-thorough = False  # give YOLO-BLBE 3,200 steps, as the book does, and not 300
+thorough = False  # give YOLO-BLBE 3,200 steps, as the book does, and not 150
 learning_curve = False  # train the better way again, to say whether more photos would help
 width = 0.25  # of YOLO-BLBE; the paper's is 1
 model_folder = ""  # where to save the trained detectors; empty: nowhere
@@ -118,9 +118,9 @@ report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.trai
 # of recall. *mAP50* is the mean of that over the classes.
 
 # %%
-usual = {"quick": (200, 150), "full": (1400, 3200 if thorough else 300)}[budget]
+usual = {"quick": (200, 50), "full": (1300, 3200 if thorough else 150)}[budget]
 if dataset.origin == "simulated":  # these bushes are soon learnt, and a demonstration needs less
-    usual = {"quick": (60, 10), "full": (400, 1300 if thorough else 300)}[budget]
+    usual = {"quick": (60, 10), "full": (400, 1300 if thorough else 150)}[budget]
 methods = {
     "better": Detector(size, steps or usual[0], random_state=seed),
     "paper": PaperDetector(photos.paper_size(size), paper_steps or usual[1], width, seed),
@@ -145,7 +145,7 @@ for name, style in {"better": "o-", "paper": "s--"}.items():
 ax.set(xlabel="training step", ylabel="validation mAP50")
 ax.set(xlim=(0, None), ylim=(0, 1))
 plt.gcf().legend(loc="outside right center")
-undertrained = comparison.validation.min(axis=None) < detection.UNDERTRAINED
+undertrained = comparison.validation.min(axis=None) < 0.3
 report.show(
     f"Learning. The better way sees the median fruit {pixels:.0f} pixels wide, and YOLO-BLBE at "
     "three quarters of that.",
@@ -198,7 +198,7 @@ report.say(
 if trainings["paper"]["steps"] < 1300:
     report.say(
         f"YOLO-BLBE had {trainings['paper']['steps']} steps, which is too few to judge it by. "
-        "`-p thorough true` gives it ten times as many with the full budget."
+        "With the full budget, `-p thorough true` gives it as many as the book does."
     )
 
 # %% [markdown]
@@ -220,8 +220,8 @@ results |= detection.counting(test)
 # %% [markdown]
 # ## Under harder conditions
 #
-# We alter the test photos, and see how far mAP50 moves. The last row compares the recall of fruit
-# whose box overlaps another's with that of the rest.
+# We alter up to 60 test photos, and see how far mAP50 moves. The last row compares the recall of
+# fruit whose box overlaps another's with that of the rest.
 
 # %% tags=["recorded"]
 results |= detection.harder_conditions(test)
