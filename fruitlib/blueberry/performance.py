@@ -86,7 +86,8 @@ class Performance:
     def change(self, name: str, alter: Callable[[Boxed], Boxed], most: int = 60) -> np.ndarray:
         """How a method's mAP50 moves in each draw, when a function alters some tested photos."""
         detect = self.models[name].method_.unfiltered.detect
-        rows = np.arange(0, len(self.X), -(-len(self.X) // most))
+        step, fullest = -(-len(self.X) // most), int(self.true_counts.sum(axis=1).argmax())
+        rows = np.arange(fullest % step, len(self.X), step)  # so that some show fruit
 
         def examine(row: int) -> tuple[Prediction, np.ndarray]:
             image, boxes = alter(Boxed(read_image(self.X[row]), self.truths[row]))

@@ -26,6 +26,8 @@ from fruitlib.files import PACKAGE, SOURCES, cache_folder, digest
 from fruitlib.studies import STUDIES
 from fruitlib.versions import library_versions
 
+# Without AVX-512, TensorFlow leaves out oneDNN, and takes up to twice as long.
+ONEDNN = {"TF_ENABLE_ONEDNN_OPTS": os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1")}
 NOTEBOOKS = SOURCES / "notebooks"
 HANDOVER = "handover"  # the tag of a cell that is executed, and then removed
 
@@ -73,9 +75,7 @@ def execute(
     is loaded already takes the place of its parameter `data`.
     """
     # The notebooks spread their own work over threads, and their matrices are small.
-    environment = {"FRUITLIB_CACHE": str(cache_folder()), "OMP_NUM_THREADS": "1"}
-    # Without AVX-512, TensorFlow leaves out oneDNN, and takes up to twice as long.
-    environment["TF_ENABLE_ONEDNN_OPTS"] = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1")
+    environment = {"FRUITLIB_CACHE": str(cache_folder()), "OMP_NUM_THREADS": "1", **ONEDNN}
 
     class OwnKernel(AsyncKernelManager):
         """This interpreter, whatever kernel the user has named python3."""

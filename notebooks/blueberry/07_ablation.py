@@ -238,7 +238,7 @@ if hardened := on_record(ARMS, *GHOSTS.values()):
 # %% [markdown]
 # ## Class by class
 #
-# Precision and recall are at the least score that had the best F1 on the validation photos. Some
+# Precision and recall are at the least score that counted the validation photos right. Some
 # berries in these photos have no box, and finding one counts as an error.
 
 # %% tags=["hide-input"]

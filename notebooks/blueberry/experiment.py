@@ -100,7 +100,7 @@ about = {"name": dataset.name, "origin": dataset.origin, "classes": classes, "no
 # Its target score is highest around the middle of the nearest berry, and falls off from there.
 #
 # The network trains first on small, much altered views, which is quick. Then it is *polished* on
-# whole photos at full size. There it sees enough detail to learn which berries people leave
+# large views at full size. There it sees enough detail to learn which berries people leave
 # unboxed, such as blurred ones.
 #
 # Both detectors see a photo at a zoom that suits its fruit, and a large one in tiles.

@@ -161,6 +161,7 @@ for train, test in splitter.split(photos, groups=photos.group):
 # %%needs a_sound_class
 columns = ["promise", "rule", "splits that break it", "defects missed", "sound fruit rejected"]
 promised = pd.DataFrame(trials, columns=columns).groupby(columns[:2], sort=False).mean()
+promised = promised.loc[promised.index.unique("promise")]  # each promise's rules together
 report.table(promised, ".0%")
 quote(repeats=repeats)
 broken = promised["splits that break it"]

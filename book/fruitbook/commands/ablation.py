@@ -17,6 +17,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from fruitbook import records
 from fruitbook.commands import recording
 from fruitbook.trials import FRUITBOOK, SEEDS, Record, Trial, arms
+from fruitlib.commands.notebook import ONEDNN
 from fruitlib.errors import BuildError, UsageError
 from fruitlib.files import cached, digest, read_json, write_json
 from fruitlib.outputs import claim_folder
@@ -24,11 +25,10 @@ from fruitlib.parallel import workers
 from fruitlib.versions import code_version
 
 # Small networks train faster side by side, on a core each, than one after another on all.
-# oneDNN, which TensorFlow leaves out without AVX-512, halves their time.
 WORKER = dict.fromkeys(
     ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
-     "OPENCV_FOR_THREADS_NUM", "TF_ENABLE_ONEDNN_OPTS"], "1",
-)  # fmt: skip
+     "OPENCV_FOR_THREADS_NUM"], "1",
+) | ONEDNN  # fmt: skip
 
 
 def pinned_training(trial: Trial) -> list[float]:
