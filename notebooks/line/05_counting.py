@@ -140,6 +140,9 @@ tiled = {
 report.table(tiled)
 
 # %% [markdown]
+# Our joins are edges that no real photo has. They cut fruit and set other leaves beside it, so the
+# joined photos are a little harder than their parts.
+#
 # We knew the right zoom, because we made the large photo. A new photo with many pixels may instead
 # show the same branch in finer detail. So the detector tries both, and the zooms between. From the
 # most convincing look it takes the fruit's width, and from that its zoom.
