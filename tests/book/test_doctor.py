@@ -14,7 +14,7 @@ def test_names_what_fails_and_what_is_still_to_fetch(tmp_path, monkeypatch, caps
     assert main(["doctor"]) == 1
     said = capsys.readouterr()
     assert "notebooks: FAILED, ImportError: no kernel" in said.out
-    assert "hazelnut chestnut plum blueberry maize`" in said.out
+    assert "hazelnut chestnut plum blueberry orchard-pear maize`" in said.out
     assert said.err.endswith("see notebooks.\n")
 
 
