@@ -198,7 +198,7 @@ report.say(
 if trainings["paper"]["steps"] < 1300:
     report.say(
         f"YOLO-BLBE had {trainings['paper']['steps']} steps, which is too few to judge it by. "
-        "With the full budget, `-p thorough true` gives it as many as the book does."
+        "With the full budget, “-p thorough true” gives it as many as the book does."
     )
 
 # %% [markdown]
@@ -259,7 +259,7 @@ if learning_curve:
     draws = {count: test.resampled(outcomes) for count, outcomes in curve.items()}
     results["learning"] = report.more_data({"better": draws}, "mAP50", "photos")
 else:
-    report.say("That was not measured. `-p learning_curve true` asks for it.")
+    report.say("That was not measured. “-p learning_curve true” asks for it.")
 
 # %% [markdown]
 # ## Finding fruit in new photos
