@@ -221,7 +221,8 @@ results |= detection.counting(test)
 # ## Under harder conditions
 #
 # We alter up to 60 test photos, and see how far mAP50 moves. The last row compares the recall of
-# fruit whose box overlaps another's with that of the rest.
+# fruit whose box overlaps another's with that of the rest. A detector that scores far below the
+# best is left out.
 
 # %% tags=["recorded"]
 results |= detection.harder_conditions(test)

@@ -140,10 +140,12 @@ tiled = {
 report.table(tiled)
 
 # %% [markdown]
-# Our joins are edges that no real photo has. They cut fruit and set other leaves beside it, so the
-# joined photos are a little harder than their parts.
+# Judge the overlap by the mAP50, not by the count: a cut fruit may be counted twice or missed, and
+# those mistakes can cancel. Our joins also cut fruit, as no real photo does, which may be why even
+# overlapping tiles score less than the small photos.
 #
-# We knew the right zoom, because we made the large photo. A new photo with many pixels may instead
+# For the control we knew the right zoom, because we made the large photo.
+# A new photo with many pixels may instead
 # show the same branch in finer detail. So the detector tries both, and the zooms between. From the
 # most convincing look it takes the fruit's width, and from that its zoom.
 
