@@ -71,8 +71,9 @@ def open_onnx(file: Path | bytes) -> Callable[[np.ndarray], list[np.ndarray]]:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are already graded side by side
-    content = file.read_bytes() if isinstance(file, Path) else file
-    session = onnxruntime.InferenceSession(content, options)
+    if isinstance(file, Path) and not str(file).isprintable():
+        file = file.read_bytes()  # slower, but ONNX Runtime takes no path that is not Unicode
+    session = onnxruntime.InferenceSession(file, options)
     return lambda X: session.run(None, {session.get_inputs()[0].name: X})
 
 

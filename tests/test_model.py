@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -114,3 +115,10 @@ def test_pear_features_keep_the_meaning_of_model_format_1():
     ]
     norms = [np.linalg.norm(describe(describer, fruit)) for describer in describers]
     assert norms == pytest.approx([1.432, 54.74, 0.2159], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["樱桃 é", os.fsdecode(b"caf\xe9")])
+def test_a_model_opens_whatever_its_folder_is_called(saved, tmp_path, name):
+    trained = saved(tmp_path / "model", KNeighborsClassifier(3), y)(X)
+    folder = (tmp_path / "model").rename(tmp_path / name)
+    assert open_model(folder).method.grader(X) == pytest.approx(trained, abs=1e-3)

@@ -79,11 +79,14 @@ class Graph:
             describe(self.Squeeze(one, [0]), TensorProto.FLOAT, None) for one in outputs.values()
         ]
         photo = describe("photo", TensorProto.UINT8, ["H", "W", 3])
-        body = helper.make_graph(self.nodes, "photo", [photo], each, self.constants)
+        # ONNX Runtime copies what a loop holds, so the dense layers' weights stay outside it.
+        outer = [tensor for tensor in self.constants if len(tensor.dims) == 2]
+        inner = [tensor for tensor in self.constants if len(tensor.dims) != 2]
+        body = helper.make_graph(self.nodes, "photo", [photo], each, inner)
         scan = helper.make_node("Scan", ["image"], list(outputs), body=body, num_scan_inputs=1)
         image = describe("image", TensorProto.UINT8, ["N", "H", "W", 3])
         results = [describe(name, TensorProto.FLOAT, None) for name in outputs]
-        graph = helper.make_graph([scan], "fruitlib", [image], results)
+        graph = helper.make_graph([scan], "fruitlib", [image], results, outer)
         model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
         helper.set_model_props(model, metadata)
         return model.SerializeToString()
