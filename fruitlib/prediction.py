@@ -21,6 +21,8 @@ class Prediction:
     ----------
     boxes : ndarray, (fruit, 4)
         x0, y0, x1, y1. Like the `diameters` and the defective `shares`, NaN where unknown.
+    sides : (int, int)
+        The width and height of the upright photo that a detector looked at.
     descriptions : tuple of ndarrays, (fruit, features)
         What a `Gate` compares with the training fruit, to say which fruit are `known`.
     """
@@ -34,6 +36,7 @@ class Prediction:
     known: np.ndarray | None = None
     diameters: np.ndarray | None = None
     shares: np.ndarray | None = None
+    sides: tuple[int, int] = (0, 0)
 
 
 def least_sound(scores: np.ndarray, sound: int) -> np.ndarray:

@@ -82,7 +82,7 @@ class Finder:
         found = self.scale.search(find, max(sides)) if self.scale else find(self.size / max(sides))
         reported = found.scores.max(axis=1) >= self.min_score
         scores = found.scores[reported].astype(np.float32)
-        return Prediction(scores, boxes=np.asarray(found.boxes)[reported])
+        return Prediction(scores, boxes=np.asarray(found.boxes)[reported], sides=sides)
 
     def _in_tiles(self, image: np.ndarray, span: int, floor: float) -> np.ndarray:
         """The boxes and scores in tiles of `span` pixels. A fruit on a seam counts once."""
@@ -107,7 +107,7 @@ class Finder:
 
     def save(self, folder: Path) -> dict:
         """Write the network as ONNX, and return the settings that `load` needs."""
-        (folder / f"{self.name}.onnx").write_bytes(self.graph)
+        (folder / f"{self.name}.onnx").write_bytes(self.graph or self.exported().graph)
         settings = {name: getattr(self, name) for name in ("size", "filter", "min_score", "alpha")}
         return settings | {"scale": self.scale and self.scale._asdict()}
 
@@ -119,7 +119,8 @@ def _proposer(graph: bytes) -> Callable[[np.ndarray], np.ndarray]:
 
 def load(folder: Path, method: str, settings: dict) -> Finder:
     """The detector that `Finder.save` wrote."""
-    proposes = _proposer((folder / f"{method}.onnx").read_bytes())
-    size, min_score, alpha = int(settings["size"]), settings["min_score"], settings["alpha"]
+    graph = (folder / f"{method}.onnx").read_bytes()
+    size, by = int(settings["size"]), settings["filter"]
+    min_score, alpha = float(settings["min_score"]), float(settings["alpha"])
     scale = settings["scale"] and Scale(**settings["scale"])
-    return Finder(method, proposes, size, settings["filter"], float(min_score), float(alpha), scale)
+    return Finder(method, _proposer(graph), size, by, min_score, alpha, scale, graph=graph)

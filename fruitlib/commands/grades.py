@@ -16,7 +16,7 @@ from fruitlib.commands.predict import Job
 from fruitlib.commands.rows import UNKNOWN, Row
 from fruitlib.errors import InputError, UsageError
 from fruitlib.files import as_text, digest, stamp
-from fruitlib.outputs import claim_file
+from fruitlib.outputs import Output, claim_file
 
 
 def write_grades(
@@ -42,28 +42,30 @@ def write_grades(
             other.unlink()  # of other photos, options or another model
         job.note_other_files(ignore={table, partial, (tally or output).path})
         _complete(partial, job, scheduler)
-        count = failed = 0
-        for cells in _rows(partial):
-            count, failed = count + 1, failed + bool(cells[3])
-        header, *by_file = _counts(partial, job)
-        if tally:
-            tally.write(_lines([header, *by_file]))
+        summary = _count(partial, job, tally)
         output.publish(partial)
-    graded = [cells for cells in by_file if not cells[-1]]
-    totals = {name: sum(cells[n] for cells in graded) for n, name in enumerate(header[1:-2], 1)}
-    return count, failed, Counter(totals)
+    return summary
 
 
-def _counts(table: Path, job: Job) -> Iterator[list]:
-    """A header, and each file's fruit by class and in all. One with an error has no counts."""
+def _count(table: Path, job: Job, tally: Output | None) -> tuple[int, int, Counter[str]]:
+    """What `write_grades` returns. A `tally` gets each file's fruit, by class and in all."""
     model = job.grading.model()
     names = [*map(as_text, model.classes), *[UNKNOWN] * bool(model.sorter)]
-    yield ["file", *names, "total", "error"]
+    count, failed, totals = 0, 0, Counter(dict.fromkeys(names, 0))
+    by_file: list[list] = [["file", *names, "total", "error"]]
     for file, group in groupby(_rows(table), key=lambda cells: cells[0]):
         rows = list(group)
         found = Counter(cells[1] or UNKNOWN for cells in rows if cells[1] or UNKNOWN in cells[8:9])
-        counts, error = [*(found[name] for name in names), found.total()], rows[0][3]
-        yield [file, *([""] * len(counts) if error else counts), error]
+        error = rows[0][3]
+        count += len(rows)
+        failed += bool(error)
+        totals.update(found)
+        if tally:
+            counts = [*(found[name] for name in names), found.total()]
+            by_file.append([file, *([""] * len(counts) if error else counts), error])
+    if tally:
+        tally.write(_lines(by_file))
+    return count, failed, totals
 
 
 def _complete(partial: Path, job: Job, scheduler: str | None) -> None:

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from fruitlib.data.images import decode
 from fruitlib.errors import InputError
 from fruitlib.files import replacing
 from fruitlib.prediction import Prediction
@@ -51,7 +50,7 @@ class LabelFolder:
         """A line for each box: its class, and its middle and sides as shares of the photo's."""
         if lexists(file := self.file(photo)):
             return
-        low, high = np.split(np.asarray(found.boxes) / np.tile(decode(photo, 1)[1], 2), 2, axis=1)
+        low, high = np.split(np.asarray(found.boxes) / np.tile(found.sides, 2), 2, axis=1)
         rows = zip(found.scores.argmax(axis=1), np.c_[(low + high) / 2, high - low], strict=True)
         _write(file, ["{} {:.6f} {:.6f} {:.6f} {:.6f}".format(kind, *box) for kind, box in rows])
 
