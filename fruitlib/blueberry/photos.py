@@ -105,8 +105,3 @@ def hide_ignored(photo: Boxed) -> Boxed:
 def fruit_sides(photos: Sequence[Boxed]) -> np.ndarray:
     """Each fruit's width and height, (n, 2)."""
     return np.vstack([boxes[:, 2:4] - boxes[:, :2] for _, boxes in photos])
-
-
-def paper_size(size: int) -> int:
-    """Three quarters of a `size`, as a multiple of 32. YOLO-BLBE is slow to train."""
-    return 32 * round(size * 3 / 4 / 32)

@@ -186,8 +186,9 @@ def harder_conditions(test: Performance) -> Results:
     fruit = [boxes[boxes[:, 4] != IGNORED] for boxes in test.truths]
     crowded = np.concatenate(list(map(overlapped, fruit)))
     changes: dict[str, dict] = {}
+    best = test.models[test.best]
     for name, model in test.models.items():
-        if test.scored[name].map50 < 0.7 * test.scored[test.best].map50:
+        if name != test.best and model.validation_score_ < 0.7 * best.validation_score_:
             continue  # nobody would use it
         changes[name] = {
             how: Estimate.of(test.change(name, alter)) for how, alter in ALTERATIONS.items()
@@ -200,7 +201,7 @@ def harder_conditions(test: Performance) -> Results:
             changes[name]["overlapped, in recall"] = Estimate.of(change)
     dots(changes, "change from the photos as they are").axvline(0, color="grey")
     show(
-        "What harder conditions cost.",
+        f"What harder conditions cost {' and '.join(f'“{name}”' for name in changes)}.",
         "Marks left of the line are losses. To cope with a condition, train on photos of it.",
     )
     return {"changes": changes}

@@ -72,19 +72,27 @@ class Scale(NamedTuple):
         """
         if not self.sure:
             return find(self.zoom)
-        find, framed = cache(find), min(self.zoom * self.side / side, MOST_ZOOM)
-        octaves = abs(np.log2(self.zoom / framed))
-        likely = np.geomspace(self.zoom, framed, 1 + int(np.ceil(octaves - 0.3)))
-        others = np.append(likely.min() / OCTAVES, likely.max() * OCTAVES)
-        longest = min(max(side, 1000), MOST_ZOOM * side)  # a blind search must stay quick
-        others = others[(self.fruit <= others * side) & (others * side <= longest)]
-        width = self._width(map(find, likely)) or self._width(map(find, others))
+        find, likely = cache(find), self._likely_zooms(side)
+        width = self._width(map(find, likely)) or self._width(map(find, self._other_zooms(side)))
         if not width:
             return find(likely[-1])
-        zoom = min(likely[[0, -1]], key=lambda zoom: abs(np.log(zoom * width / self.fruit)))
-        if not SMALLEST <= zoom * width / self.fruit <= LARGEST:
-            zoom = min(self.fruit / width, MOST_ZOOM)
-        return find(zoom)
+        ideal = self.fruit / width
+        nearest = min(likely[0], likely[-1], key=lambda zoom: abs(np.log(zoom / ideal)))
+        usable = SMALLEST <= nearest / ideal <= LARGEST
+        return find(nearest if usable else min(ideal, MOST_ZOOM))
+
+    def _likely_zooms(self, side: int) -> np.ndarray:
+        """From the usual zoom to that which gives a photo the usual size, an octave apart."""
+        framed = min(self.zoom * self.side / side, MOST_ZOOM)
+        octaves = abs(np.log2(self.zoom / framed))
+        return np.geomspace(self.zoom, framed, 1 + int(np.ceil(octaves - 0.3)))
+
+    def _other_zooms(self, side: int) -> np.ndarray:
+        """OCTAVES beyond those, as far as the photo still holds a fruit and is quick to search."""
+        likely = self._likely_zooms(side)
+        zooms = np.append(likely.min() / OCTAVES, likely.max() * OCTAVES)
+        longest = min(max(side, 1000), MOST_ZOOM * side)
+        return zooms[(self.fruit <= zooms * side) & (zooms * side <= longest)]
 
     def _width(self, looks: Iterable[Prediction]) -> float:
         """The median width of the sure fruit in the most convincing of some looks, or 0.

@@ -70,17 +70,18 @@ samples = needs.samples(dataset)  # the photos, and a table of boxes for each
 classes = dataset.box_classes
 sides = dataset.table[["width", "height"]].max(axis=1).to_numpy()
 fruit = photos.fruit_widths(as_arrays(samples.y, classes))  # each photo's median, in its pixels
-zoom = size / np.median(sides) or Scale.of(sides, fruit).zoom
+rows = dataset.rows("train")
+zoom = size / np.median(sides[rows]) or Scale.of(sides[rows], fruit[rows]).zoom
 
 # %% tags=["hide-input"]
 report.table(dataset.box_counts())
 notes = list(samples.notes)
-if (pixels := zoom * np.nanmedian(fruit)) < 16:
+if (pixels := zoom * np.nanmedian(fruit[rows])) < 16:
     advice = "Leave out -p size." if size else "Go closer."
     notes.append(f"The detectors see the median fruit only {pixels:.0f} pixels wide. {advice}")
 for note in notes:
     report.say(note)
-rows = np.intersect1d(dataset.rows("train"), np.flatnonzero(fruit > 0))
+rows = rows[fruit[rows] > 0]
 shown = photos.boxed_photos(dataset, rows[:: 1 + len(rows) // 4], 352)
 report.gallery(
     [label_boxes(image, boxes, boxes[:, 4]) for image, boxes in shown],
@@ -121,9 +122,10 @@ report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.trai
 usual = {"quick": (200, 50), "full": (1300, 3200 if thorough else 150)}[budget]
 if dataset.origin == "simulated":  # these bushes are soon learnt, and a demonstration needs less
     usual = {"quick": (60, 10), "full": (400, 1300 if thorough else 150)}[budget]
+paper_size = 32 * round(PaperDetector.reduction * size / 32)
 methods = {
     "better": Detector(size, steps or usual[0], random_state=seed),
-    "paper": PaperDetector(photos.paper_size(size), paper_steps or usual[1], width, seed),
+    "paper": PaperDetector(paper_size, paper_steps or usual[1], width, seed),
 }
 
 # %% [markdown] tags=["book-only"]
@@ -222,7 +224,7 @@ results |= detection.counting(test)
 #
 # We alter up to 60 test photos, and see how far mAP50 moves. The last row compares the recall of
 # fruit whose box overlaps another's with that of the rest. A detector that scores far below the
-# best is left out.
+# best on validation photos is left out.
 
 # %% tags=["recorded"]
 results |= detection.harder_conditions(test)
