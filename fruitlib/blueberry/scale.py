@@ -11,12 +11,28 @@ from fruitlib.prediction import Prediction
 FRUIT = 32  # the width in pixels at which a network should see most fruit
 SMALLEST, LARGEST = 0.75, 2  # times that: the photos whose fruit it learns without another zoom
 MOST_ZOOM, OCTAVES = 2, np.array([2, 4, 8, 16])
+DOUBTFUL = 0.65  # times a sure score: what a fruit that is not quite sure still reaches
 TILE, WHOLE = 256, 640  # the least side of a tile, and the most at which a photo stays whole
 
 
 def widths(boxes: np.ndarray) -> np.ndarray:
     """The side of a square with each box's area."""
     return np.sqrt((boxes[:, 2:4] - boxes[:, :2]).prod(axis=1))
+
+
+def most_convincing(looks: Iterable[Prediction], bar: float) -> tuple[float, float]:
+    """The evidence of the best look, and the median width of its fruit that scores over a `bar`.
+
+    Area convinces, not number: from too near, every part of a fruit may pass for one.
+    """
+    most, width = 0.0, 0.0
+    for found in looks:
+        weights = (found.scores.max(axis=1) - bar).clip(0) ** 2
+        sides = widths(np.asarray(found.boxes))
+        if (evidence := weights @ sides**2) > most:
+            most = evidence
+            width = np.quantile(sides, 0.5, weights=weights, method="inverted_cdf")
+    return most, width
 
 
 class Scale(NamedTuple):
@@ -73,9 +89,12 @@ class Scale(NamedTuple):
         if not self.sure:
             return find(self.zoom)
         find, likely = cache(find), self._likely_zooms(side)
-        width = self._width(map(find, likely)) or self._width(map(find, self._other_zooms(side)))
-        if not width:
-            return find(likely[-1])
+        evidence, width = most_convincing(map(find, likely), self.sure)
+        if not evidence:
+            evidence, width = most_convincing(map(find, self._other_zooms(side)), self.sure)
+            doubtful, _ = most_convincing(map(find, likely), DOUBTFUL * self.sure)
+            if evidence <= doubtful:  # a large fruit that is nearly sure outweighs its own parts
+                return find(likely[-1])
         ideal = self.fruit / width
         nearest = min(likely[0], likely[-1], key=lambda zoom: abs(np.log(zoom / ideal)))
         usable = SMALLEST <= nearest / ideal <= LARGEST
@@ -93,17 +112,3 @@ class Scale(NamedTuple):
         zooms = np.append(likely.min() / OCTAVES, likely.max() * OCTAVES)
         longest = min(max(side, 1000), MOST_ZOOM * side)
         return zooms[(self.fruit <= zooms * side) & (zooms * side <= longest)]
-
-    def _width(self, looks: Iterable[Prediction]) -> float:
-        """The median width of the sure fruit in the most convincing of some looks, or 0.
-
-        Area convinces, not number: from too near, every part of a fruit may pass for one.
-        """
-        most, width = 0.0, 0.0
-        for found in looks:
-            weights = (found.scores.max(axis=1) - self.sure).clip(0) ** 2
-            sides = widths(np.asarray(found.boxes))
-            if (evidence := weights @ sides**2) > most:
-                most = evidence
-                width = np.quantile(sides, 0.5, weights=weights, method="inverted_cdf")
-        return width

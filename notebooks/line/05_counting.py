@@ -38,7 +38,7 @@ from fruitlib.blueberry import report as detection
 from fruitlib.blueberry.conditions import joined
 from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.performance import Performance
-from fruitlib.blueberry.scale import Scale
+from fruitlib.blueberry.scale import Scale, most_convincing
 from fruitlib.blueberry.scoring import score_photos
 from fruitlib.blueberry.tiles import Tile, tiles
 from fruitlib.data.boxes import CORNERS
@@ -150,7 +150,7 @@ report.table(tiled)
 # most convincing look it takes the fruit's width, and from that its zoom.
 
 # %% tags=["remove-input"]
-report.source(Scale.search)
+report.source(Scale.search, most_convincing)
 
 # %% [markdown]
 # ## Where to cut

@@ -12,9 +12,10 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.utils import estimator_checks
 
 import fruitlib
-from fruitlib.blueberry import Detector, PaperDetector, checkpoints, needs
+from fruitlib.blueberry import Detector, PaperDetector, checkpoints, needs, report
 from fruitlib.blueberry.augment import GREY
 from fruitlib.blueberry.inspector import Finder
+from fruitlib.blueberry.performance import Performance
 from fruitlib.blueberry.tables import as_tables
 from fruitlib.blueberry.validation import validation_mask
 from fruitlib.errors import InputError, UsageError
@@ -37,6 +38,7 @@ class Fixed(Detector):
     def _train(self, photos, size, checkpoint):
         self.learnt_ = photos
         proposed = np.float32([[[40, 40, 60, 60, 0.9], [8, 8, 24, 24, 0.4]]])[:, : self.steps]
+        proposed = np.pad(proposed, [(0, 0), (0, 0), (0, len(self.classes_) - 1)])
         yield self.steps, Finder("better", lambda _: proposed, 64, "iou")
 
 
@@ -129,6 +131,16 @@ def test_a_learning_curve_thins_only_the_photos_that_are_learnt_from(monkeypatch
     assert sizes == [(96, 32), (48, 32)]
 
 
+@pytest.mark.parametrize(("rival", "shown"), [(0.4, ["better"]), (0.7, ["better", "paper"])])
+def test_validation_scores_say_which_detectors_meet_harder_conditions(rival, shown):
+    data = fruitlib.data.load("simulated-blueberry", boxes=True)
+    split = data.rows("train", "val"), data.rows("test")[:4]
+    methods = {"better": Fixed(), "paper": Fixed()}  # so their test scores are equal
+    test = Performance(cross_validate(methods, needs.samples(data), [split]))
+    test.models["better"].validation_score_, test.models["paper"].validation_score_ = 0.8, rival
+    assert list(report.harder_conditions(test)["changes"]) == shown
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -212,3 +224,9 @@ def test_a_saved_or_pickled_detector_proposes_the_same(fitted, tmp_path):
         assert copy.min_score_ == fitted.min_score_
         proposed, expected = copy.method_.proposes(image), fitted.method_.network(image)
         assert np.allclose(proposed, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_a_detector_that_was_loaded_writes_its_network_again(fitted, tmp_path):
+    fitted.save(tmp_path / "model")
+    fruitlib.load_model(tmp_path / "model").method_.save(tmp_path)
+    assert (tmp_path / "better.onnx").read_bytes() == (tmp_path / "model/better.onnx").read_bytes()

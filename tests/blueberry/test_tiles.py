@@ -70,6 +70,17 @@ def test_fruit_that_fills_the_frame(side):
     assert_found_once(FINDER.detect(image), truth)
 
 
+@pytest.mark.parametrize("min_score", [0.01, 0.5])
+def test_a_fruit_that_is_nearly_sure_is_not_given_up_for_its_parts(min_score):
+    def doubtful_or_part(square):
+        whole = blobs(square) * np.float32([1, 1, 1, 1, 0.55 / 0.9])
+        return whole if whole.size else np.float32([[[0, 0, 20, 20, 0.61]]])
+
+    image, truth = orchard(640, 640, [(320, 320)], 319)
+    finder = Finder("", doubtful_or_part, 256, "iou", min_score, scale=Scale(640, 0.1, 32, 0.6))
+    assert_found_once(finder.detect(image), truth)
+
+
 def test_far_fruit_in_a_photo_of_the_usual_size():
     image, truth = orchard(640, 640, [(100, 100), (400, 320)], 10)
     assert_found_once(FINDER.detect(image), truth)
