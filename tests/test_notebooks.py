@@ -5,7 +5,8 @@ import jupytext
 import nbformat
 import pytest
 
-from fruitlib.commands.notebook import NOTEBOOKS, declared
+from fruitlib.commands.notebook import NOTEBOOKS, declared, tagged
+from fruitlib.errors import BuildError
 
 SCRIPTS = sorted(NOTEBOOKS.glob("*/*.py"))
 
@@ -29,3 +30,8 @@ def test_plain_papermill_runs_a_notebook_and_checks_its_parameters(tmp_path, opt
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     assert ("No parameter is called 'result'" in done.stderr) == bool(status)
+
+
+def test_a_missing_tag_is_named():
+    with pytest.raises(BuildError, match="tagged “answer”"):
+        tagged([], "answer")

@@ -34,7 +34,10 @@ HANDOVER = "handover"  # the tag of a cell that is executed, and then removed
 
 def tagged(cells: Sequence[NotebookNode], tag: str) -> int:
     """The place of the first cell with a tag."""
-    return next(n for n, cell in enumerate(cells) if tag in cell.metadata.get("tags", []))
+    for place, cell in enumerate(cells):
+        if tag in cell.metadata.get("tags", []):
+            return place
+    raise BuildError(f"The notebook needs a cell tagged “{tag}”.")
 
 
 def declared(script: Path) -> dict[str, Any]:
