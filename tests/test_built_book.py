@@ -69,12 +69,7 @@ def test_every_score_in_the_first_pages_prose_is_such_a_link():
     ] == []
 
 
-UNRECORDED = pytest.mark.xfail(strict=True, reason="book/recorded/outputs/ lacks this study")
-
-
-@pytest.mark.parametrize(
-    "study", [pytest.param(s, marks=UNRECORDED) if s == "blueberry" else s for s in STUDIES]
-)
+@pytest.mark.parametrize("study", STUDIES)
 def test_the_quick_experiment_concludes_only_from_the_record(study):
     page = SOURCES / f"_build/html/{study}/experiment.html"
     if not page.exists() or "the quick edition" not in page.read_text("utf-8"):

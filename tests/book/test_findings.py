@@ -82,9 +82,7 @@ def test_a_compact_figure_keeps_its_colours():
 
 
 @pytest.mark.parametrize("script", TAGGED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_every_tagged_cell_is_on_record_and_shows_no_public_photo(script, request):
-    if script.parent.name == "blueberry":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="its outputs are not recorded"))
+def test_every_tagged_cell_is_on_record_and_shows_no_public_photo(script):
     runs = findings.recorded_runs(Page(script, script.stem, {}))
     assert {len(run.cells) for run in runs} == {
         len(findings.tagged(jupytext.read(script), "recorded"))
