@@ -140,5 +140,6 @@ report.show(
 # ## Recap
 #
 # - The job picks the study, and the labels that you can afford narrow the choice.
-# - Draw a learning curve before you take more photos. Every report of `fruitlib run` has one.
+# - Draw a learning curve before you take more photos. `fruitlib run` draws one; for a detector,
+#   add `-p learning_curve true`.
 # - Take the fastest method whose interval is good enough, not the one with the highest score.

@@ -144,7 +144,7 @@ if main := on_record(ARMS, "YOLOv5s", *GHOSTS.values()):
     plot_curves(main, "YOLOv5s and YOLO-BLBE")
 
 # %% [markdown]
-# Does the order depend on our narrow networks? YOLOv5s and YOLO-BLBE were each trained once at the
+# Does the order depend on our narrow networks? YOLOv5s and YOLO-BLBE each get one trial at the
 # full width. With one seed, that is a look and no test.
 
 # %% tags=["hide-input"]
