@@ -131,6 +131,8 @@ methods = {
 # %% [markdown] tags=["book-only"]
 # A detector is slow to train, so there is one split, and no folds. Each detector is given the
 # training and the validation photos. It learns from the first, and checks itself on the second.
+# The curves below keep to one zoom. The finished detector chooses a zoom for each photo, so its
+# validation score can differ from the end of its curve.
 
 # %%
 split = dataset.rows("train", "val"), dataset.rows("test")
