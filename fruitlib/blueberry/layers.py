@@ -9,19 +9,34 @@ layers, ops = keras.layers, keras.ops
 
 
 class BatchNormalization(keras.layers.BatchNormalization):
-    """Keras's layer, trained by TensorFlow's fused kernel: one pass over the maps, and not ten."""
+    """Keras's layer, trained in a pass or two over the maps, and not ten."""
 
     def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
         if JAX or not training:
             return super().call(inputs, training)
-        import tensorflow as tf
-
-        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
-            inputs, self.gamma, self.beta, epsilon=self.epsilon
-        )
+        # The fused kernel is four times slower unless the maps fill its registers of eight.
+        outputs, mean, variance = (self._by_rows if inputs.shape[-1] % 8 else self._fused)(inputs)
         for moving, now in [(self.moving_mean, mean), (self.moving_variance, variance)]:
             moving.assign(self.momentum * moving + (1 - self.momentum) * now)
         return outputs
+
+    def _fused(self, x: Any) -> tuple[Any, Any, Any]:
+        import tensorflow as tf
+
+        return tf.compat.v1.nn.fused_batch_norm(x, self.gamma, self.beta, epsilon=self.epsilon)
+
+    def _by_rows(self, x: Any) -> tuple[Any, Any, Any]:
+        """Arithmetic is quicker on whole rows of pixels than on a pixel's few values."""
+        _, height, width, maps = x.shape
+        rows = ops.reshape(x, (-1, width * maps))
+        mean, square = (
+            ops.mean(ops.reshape(ops.mean(each, 0), (width, maps)), 0)
+            for each in (rows, ops.square(rows))
+        )
+        variance = ops.relu(square - ops.square(mean))
+        gain = self.gamma * ops.rsqrt(variance + self.epsilon)
+        rows = rows * ops.tile(gain, [width]) + ops.tile(self.beta - mean * gain, [width])
+        return ops.reshape(rows, (-1, height, width, maps)), mean, variance
 
 
 def finish(x: Any, activation: str | None) -> Any:

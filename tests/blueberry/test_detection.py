@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fruitlib.blueberry import anchors, augment, overlap, training, yolo
+from fruitlib.blueberry import anchors, augment, layers, overlap, training, yolo
 from fruitlib.blueberry.anchor_free import AnchorFreeDetector
 from fruitlib.blueberry.augment import Boxed
 from fruitlib.blueberry.inspector import Finder, keep
@@ -211,3 +211,22 @@ def test_our_adamw_takes_the_steps_of_kerass():
         for optimizer, variable in zip((ours, theirs), weights, strict=True):
             optimizer.apply([keras.ops.convert_to_tensor(gradient)], [variable])
     assert weights[0].numpy() == pytest.approx(weights[1].numpy(), abs=1e-6)
+
+
+@pytest.mark.parametrize("maps", [4, 8, 12])
+def test_batch_normalisation_trains_as_that_of_keras(maps):
+    import tensorflow as tf
+
+    rng = np.random.default_rng(maps)
+    x, upstream = tf.constant(rng.normal(2, 3, (2, 6, 10, 14, maps)), "float32")
+    weights, results = [*rng.uniform(0.5, 2, (4, maps))], []
+    for kind in (layers.BatchNormalization, keras.layers.BatchNormalization):
+        (layer := kind(momentum=0.5)).build(x.shape)
+        layer.set_weights(weights)
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = layer(x, training=True)
+        gradients = tape.gradient(y, [x, *layer.trainable_variables], upstream)
+        results.append([y, *gradients, *layer.get_weights()])
+    for ours, theirs in zip(*results, strict=True):  # the fused kernel's variance divides by n − 1
+        np.testing.assert_allclose(ours, theirs, rtol=2e-3, atol=1e-4)
