@@ -48,7 +48,7 @@ def alter(
     matrix = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, turn, zoom)
     matrix[:, 2] += np.multiply(shift, side)
     moved = cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    return moved[:, ::-1] if mirror else moved
+    return cv2.flip(moved, 1) if mirror else moved
 
 
 def augment(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
