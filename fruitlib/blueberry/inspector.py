@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from fruitlib.blueberry.overlap import ALPHA, LIMIT, suppress
-from fruitlib.blueberry.scale import DOUBTFUL, Scale
+from fruitlib.blueberry.scale import Scale
 from fruitlib.blueberry.tiles import Tile, tiles
 from fruitlib.data.images import Pixels, Source, decode
 from fruitlib.model import open_onnx
@@ -68,7 +68,7 @@ class Finder:
         """The fruit in a photo, surest first, in the pixels of the upright photo."""
         image, sides, _ = decode(path, self.size, longer=True)
         # The choice of zoom must not depend on the user's least score.
-        floor = max(FLOOR, min(self.min_score, DOUBTFUL * self.scale.sure if self.scale else 1))
+        floor = max(FLOOR, min(self.min_score, self.scale.nearly_sure if self.scale else 1))
 
         def find(zoom: float) -> Prediction:
             nonlocal image

@@ -11,7 +11,6 @@ from fruitlib.prediction import Prediction
 FRUIT = 32  # the width in pixels at which a network should see most fruit
 SMALLEST, LARGEST = 0.75, 2  # times that: the photos whose fruit it learns without another zoom
 MOST_ZOOM, OCTAVES = 2, np.array([2, 4, 8, 16])
-DOUBTFUL = 0.65  # times a sure score: what a fruit that is not quite sure still reaches
 TILE, WHOLE = 256, 640  # the least side of a tile, and the most at which a photo stays whole
 
 
@@ -45,7 +44,8 @@ class Scale(NamedTuple):
     fruit : float
         The width that it should see fruit at, in the network's pixels.
     sure : float
-        A score that most true boxes of the validation photos reached; 0 until that is known.
+        A score that most true boxes of the validation photos reached. Until that is known it is
+        0, and every photo is seen at the usual zoom.
     """
 
     side: float
@@ -69,6 +69,11 @@ class Scale(NamedTuple):
         side = max(TILE, whole) if whole <= WHOLE else 2 * TILE
         return 32 * int(np.ceil(round(side * self.fruit / FRUIT) / 32))
 
+    @property
+    def nearly_sure(self) -> float:
+        """The least score that the choice of a zoom heeds."""
+        return 0.65 * self.sure
+
     def reduced(self, share: float) -> Self:
         """For a network that sees everything at a `share` of the size."""
         return self._replace(zoom=self.zoom * share, fruit=self.fruit * share)
@@ -84,7 +89,8 @@ class Scale(NamedTuple):
 
         A photo with more pixels than those of the training may show more of the tree, or the same
         in finer detail. So both are tried, and what lies between. If none of those shows a sure
-        fruit, others are.
+        fruit, others are, but they must outweigh the fruit that was nearly sure: from too near,
+        its parts may pass for fruit.
         """
         if not self.sure:
             return find(self.zoom)
@@ -92,8 +98,7 @@ class Scale(NamedTuple):
         evidence, width = most_convincing(map(find, likely), self.sure)
         if not evidence:
             evidence, width = most_convincing(map(find, self._other_zooms(side)), self.sure)
-            doubtful, _ = most_convincing(map(find, likely), DOUBTFUL * self.sure)
-            if evidence <= doubtful:  # a large fruit that is nearly sure outweighs its own parts
+            if evidence <= most_convincing(map(find, likely), self.nearly_sure)[0]:
                 return find(likely[-1])
         ideal = self.fruit / width
         nearest = min(likely[0], likely[-1], key=lambda zoom: abs(np.log(zoom / ideal)))
