@@ -1,7 +1,9 @@
 """The better way: compare each pixel with its own fruit, and find the patch most like a bruise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import wraps
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -11,6 +13,19 @@ from fruitlib.pear.fruit import Fruit
 
 PATCH = 0.06  # the share of the skin that is taken as the suspect patch
 GLINT = 0.1  # how far above the trend, in mean log reflectance, a pixel is a glint
+
+
+def per_fruit[T](measure: Callable[[Fruit], T]) -> Callable[[Fruit], T]:
+    """Keep a result for as long as its fruit lives, since every fold asks for it again."""
+    known = WeakKeyDictionary[Fruit, T]()
+
+    @wraps(measure)
+    def cached(fruit: Fruit) -> T:
+        if fruit not in known:
+            known[fruit] = measure(fruit)
+        return known[fruit]
+
+    return cached
 
 
 def relative_spectra(
@@ -32,6 +47,23 @@ def relative_spectra(
     skin = inner & _trimmed(~inner | (less_trend(inner).mean(axis=2) < GLINT), 2)
     skin = skin if skin.any() else inner
     return blur_within(less_trend(skin), skin, 3), skin
+
+
+def skin_spectra(fruit: Fruit, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `relative_spectra` (pixels, bands) of the skin alone, and its mask."""
+    if np.array_equal(bands, range(fruit.spectra.shape[2])):
+        return _in_all_bands(fruit)
+    return _on_skin(fruit, bands)
+
+
+def _on_skin(
+    fruit: Fruit, bands: np.ndarray | slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray]:
+    relative, skin = relative_spectra(fruit, bands)
+    return relative[skin], skin
+
+
+_in_all_bands = per_fruit(_on_skin)
 
 
 def _trimmed(mask: np.ndarray, by: int) -> np.ndarray:
@@ -65,9 +97,7 @@ class BruiseMap:
         and takes their mean as the next guess. If none is marked, all serve both purposes.
         """
         chosen = np.array(bands or range(fruit[0].spectra.shape[2]))
-        pixels = [
-            spectra[skin][::3] for spectra, skin in (relative_spectra(f, chosen) for f in fruit)
-        ]
+        pixels = [skin_spectra(one, chosen)[0][::3] for one in fruit]
         normal = np.concatenate([p for p, ok in zip(pixels, sound, strict=True) if ok] or pixels)
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(normal.T)))
         whitening = (axes / np.sqrt(variances.clip(0) + 1e-8)).astype(np.float32)
@@ -81,10 +111,10 @@ class BruiseMap:
 
     def inspect(self, fruit: Fruit) -> tuple[np.ndarray, np.ndarray]:
         """The map, in deviations of sound skin, and the whitened spectrum of its highest patch."""
-        relative, skin = relative_spectra(fruit, self.bands)
-        whitened = relative @ self.whitening
-        score = whitened @ self.direction
-        return score * skin, strongest(whitened[skin], score[skin])
+        pixels, skin = skin_spectra(fruit, self.bands)
+        score = np.zeros(skin.shape, np.float32)
+        score[skin] = pixels @ (self.whitening @ self.direction)
+        return score, strongest(pixels, score[skin]) @ self.whitening
 
 
 def choose_bands(patches: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
@@ -107,6 +137,7 @@ def choose_bands(patches: np.ndarray, labels: np.ndarray, count: int) -> list[in
     return sorted(chosen)
 
 
+@per_fruit
 def whole_spectrum(fruit: Fruit) -> np.ndarray:
     """The fruit's median log spectrum: it sees what changes the whole fruit, or the lamp."""
     return np.log(np.maximum(np.median(fruit.spectra[fruit.mask], axis=0), 0.01))

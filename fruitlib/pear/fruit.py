@@ -26,7 +26,7 @@ MIN_PIXELS, DARKEST = 30, 0.02
 WHITE = 0.7  # a tile reflects more in every band
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fruit:
     """Reflectance (SIDE, SIDE, bands), the fruit's mask, and its box x0, y0, x1, y1 in the scan."""
 

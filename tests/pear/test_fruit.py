@@ -1,10 +1,13 @@
+import weakref
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from fruitlib import InputError
 from fruitlib.data.cubes import as_cube
-from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra
+from fruitlib.pear.bruise import BruiseMap, choose_bands, relative_spectra, skin_spectra
 from fruitlib.pear.correction import Corrected
 from fruitlib.pear.crops import gather
 from fruitlib.pear.fruit import Bands, Fruit, cut_out, overview
@@ -90,6 +93,15 @@ def test_wavelengths_that_fall_short_are_refused(theirs, message):
 def test_every_unusable_scan_is_named():
     with pytest.raises(InputError, match=r"2 file\(s\).*\n.*a\.hdr.*\n.*b\.hdr"):
         gather(pd.DataFrame({"label": ["x", "y"]}), [("a.hdr", None, None), ("b.hdr", None, None)])
+
+
+def test_kept_spectra_are_those_of_their_fruit_and_bands_and_go_with_it(lot):
+    for one in [*lot.fruit[:2], *lot.fruit[:2]]:
+        for bands in (np.arange(56), np.arange(56)[::-1], np.array([3, 30])):
+            relative, skin = relative_spectra(one, bands)
+            assert np.allclose(skin_spectra(one, bands)[0], relative[skin], atol=1e-5)
+    kept = weakref.ref(skin_spectra(replace(one), np.arange(56))[0])
+    assert kept() is None
 
 
 def test_relative_spectra_ignore_the_lamp(lot):
