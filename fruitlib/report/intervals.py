@@ -26,7 +26,10 @@ class Estimate(NamedTuple):
         return cls(float(draws[0]), float(low), float(high))
 
     def __format__(self, spec: str) -> str:
-        value, low, high = (f"{number:{spec or '.2f'}}".replace("-", "−") for number in self)
+        spec = spec or ".2f"
+        # Only a bound keeps the sign of a zero, which says whether the interval holds zero.
+        specs = spec.replace(".", "z."), spec, spec
+        value, low, high = (t.replace("-", "−") for t in map(format, self, specs, strict=True))
         if np.isnan(self.low):
             return f"{value} (too few for an interval)"
         return value if low == high else f"{value} ({low} to {high})"

@@ -69,6 +69,11 @@ def test_one_fruit_gives_no_interval():
     assert f"{Estimate.of(draws)}" == "1.50 (too few for an interval)"
 
 
+def test_a_value_that_rounds_to_zero_has_no_minus_but_a_bound_keeps_it():
+    assert f"{Estimate(-0.001, -0.004, 0.03):+.2f}" == "+0.00 (−0.00 to +0.03)"
+    assert f"{Estimate(-0.001, -0.1, 0.1):.0%}" == "0% (−10% to 10%)"
+
+
 def test_lead_is_over_the_best_rival():
     assert list(lead(np.array([5, 5]), {"a": np.array([1, 9]), "b": np.array([4, 2])})) == [1, 3]
 
