@@ -152,7 +152,8 @@ blueberry:
     judged_on: [blueberry]
     limits: >-
       Our copy of the paper has no formulas, so I-MSRCR is read in three ways. Separation also rises
-      when lightness is merely flattened, so see the chapter for what a classifier gains.
+      when lightness is merely flattened, as the best gains in CIELab do, and a classifier gains
+      nothing from that.
     checks:
       original: Separation in CIELab after I-MSRCR, minus that of the original colours
       equal: Separation with 35/30/35, minus that with equal proportions

@@ -335,6 +335,10 @@ report.show(
 # A lead on the left that is missing on the right says that a treatment has turned down lightness,
 # which varies much within a class. It has then made the colours look tidier, and added nothing.
 #
+# On the public photos, the best gain in CIELab is 0. That erases lightness, and the Retinex with
+# it, so that lead is no merit of Retinex. But the usual gain of 80 also separates those berries
+# better than their original colours do. So the first check below does not hang on that odd setting.
+#
 # The claim is that 35/30/35 beats the original colours and other proportions. The paper tried only
 # a few of those, so we do not ask it to beat the best of our triangle: only equal shares, and the
 # mean of its neighbours with every share from 25% to 45%.

@@ -87,6 +87,13 @@ SENTENCES = {
         ),
     },
     "blueberry/03_gain": {
+        "the best gain in CIELab is 0": lambda r: (
+            r("tuned", "in CIELab")[0] == r("tuned", "on lightness alone")[0] == 0
+        ),
+        "the usual gain of 80 also separates those berries better": lambda r: (
+            r("separation", "I-MSRCR in CIELab, gain 80").value
+            > r("separation", "no enhancement").high
+        ),
         "tells a classifier nothing new": lambda r: all(
             score < r("accuracy", "no enhancement").high
             for score in values(r("accuracy")).values()

@@ -136,5 +136,5 @@ def derive(findings: Findings, pages: dict[str, dict]) -> None:
         ours["B3", "plateau"] = f"{level * 16 / IMAGES:.0f} of {model.steps[-1] * 16 / IMAGES:.0f}"
         seeds = len(model.seeds)
         findings.figures += [figure_beside(*key, DATA, text, seeds) for key, text in ours.items()]
-    time = f"{pages['experiment_blueberry']['paper_milliseconds']:.0f} ms, from the file, in Keras"
+    time = f"{pages['experiment_blueberry']['paper_milliseconds']:.0f} ms from file to boxes,"
     findings.figures.append(figure_beside("B6", "speed", DATA, time))
