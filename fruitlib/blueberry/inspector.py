@@ -66,13 +66,16 @@ class Finder:
 
     def examine(self, path: Source) -> Prediction:
         """The fruit in a photo, surest first, in the pixels of the upright photo."""
-        image, sides, _ = decode(path, self.size, longer=True)
+        # A JPEG decoded at little more than the size needed is blurred twice, and fewer fruit are
+        # counted in it than in its pixels. Models of format 1, which have no scale, were read so.
+        spare = 2 if self.scale else 1
+        image, sides, _ = decode(path, spare * self.size, longer=True)
         # The choice of zoom must not depend on the user's least score.
         floor = max(FLOOR, min(self.min_score, self.scale.nearly_sure if self.scale else 1))
 
         def find(zoom: float) -> Prediction:
             nonlocal image
-            if max(image.shape[:2]) < (needed := round(min(zoom, 1) * max(sides))):
+            if max(image.shape[:2]) < (needed := round(min(spare * zoom, 1) * max(sides))):
                 image = decode(path, needed, longer=True)[0]
             stretch = np.divide(sides, image.shape[1::-1])
             span = round(self.size / (zoom * max(sides)) * max(image.shape[:2]))

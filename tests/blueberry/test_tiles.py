@@ -11,6 +11,8 @@ from fruitlib.blueberry.inspector import Finder
 from fruitlib.blueberry.overlap import iou
 from fruitlib.blueberry.scale import Scale
 from fruitlib.blueberry.tiles import tiles
+from fruitlib.data import read_image
+from fruitlib.imaging import jpeg
 from fruitlib.inputs import as_photos
 
 
@@ -55,6 +57,24 @@ def test_fruit_on_a_seam_counts_once(shift, by):
     seams = {tile.core[2] - 10 for tile in tiles(1600, 1600, 640, 0.4)} - {1590}
     image, truth = orchard(1600, 1600, [(x + shift, y + shift) for x in seams for y in seams], 60)
     assert_found_once(replace(FINDER, filter=by).detect(image), truth)
+
+
+@pytest.mark.parametrize(("side", "loss"), [(640, 0), (1100, 0.12), (2200, 0.12)])
+def test_the_network_sees_a_jpeg_nearly_as_sharply_as_its_pixels(side, loss, tmp_path):
+    """The finest grain is the worst case. Decoding at the least size would lose a third of it."""
+    grain = np.random.default_rng(0).integers(256, size=(256, 256, 1), dtype="u1").repeat(3, 2)
+    (file := tmp_path / "a.jpg").write_bytes(jpeg(cv2.resize(grain, (side, side))))
+    seen = []
+
+    def watch(square):
+        seen.append(square)
+        return blobs(square)
+
+    finder = replace(FINDER, proposes=watch, scale=Scale(side, 256 / side, 32))
+    finder.examine(file)
+    finder.detect(read_image(file))
+    from_file, from_pixels = (np.diff(square, axis=1).std() for square in seen)
+    assert from_file == pytest.approx(from_pixels, rel=loss)
 
 
 def test_three_thousand_fruit_in_twelve_megapixels():
