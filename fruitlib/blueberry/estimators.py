@@ -92,13 +92,14 @@ class FruitDetector(Estimator):
         self.history_: dict[int, scoring.Scored] = {}  # the boxes behind this call's `curve_`
         for step, finder in self._train(train, size, folder):
             finder = replace(finder, scale=scale)
-            scored = self.history_[step] = scoring.score(self._examine(val, finder), val_truths)
+            looks = self._examine(val, finder)
+            scored = self.history_[step] = scoring.score(looks, val_truths)
             curve[step] = scored.map50
             if log:
                 write_json(log, list(curve.items()))
         self.curve_ = [list(point) for point in curve.items()]
         if scale:  # only now can it tell a photo that needs another zoom
-            finder = replace(finder, scale=scale._replace(sure=scored.sure_score()))
+            finder = replace(finder, scale=scale.validated(looks, scored.sure_score()))
             scored = scoring.score(self._examine(val, finder), val_truths)
         self.validation_score_ = scored.map50
         self.method_ = replace(finder, min_score=scored.unbiased_cut())

@@ -46,12 +46,15 @@ class Scale(NamedTuple):
     sure : float
         A score that most true boxes of the validation photos reached. Until that is known it is
         0, and every photo is seen at the usual zoom.
+    seen : float
+        The usual width of the sure fruit in those photos, in the network's pixels.
     """
 
     side: float
     zoom: float
     fruit: float
     sure: float = 0
+    seen: float = FRUIT
 
     @classmethod
     def of(cls, sides: np.ndarray, fruit: np.ndarray) -> Self:
@@ -78,6 +81,16 @@ class Scale(NamedTuple):
         """For a network that sees everything at a `share` of the size."""
         return self._replace(zoom=self.zoom * share, fruit=self.fruit * share)
 
+    def validated(self, looks: Iterable[Prediction], sure: float) -> Self:
+        """With what the validation photos showed at the usual zoom.
+
+        Large fruit score highest, so their width is measured just as `search` will measure it.
+        """
+        found = (most_convincing([look], sure) for look in looks)
+        seen = [self.zoom * width for evidence, width in found if evidence] or [self.fruit]
+        usual = np.clip(np.median(seen), self.fruit, LARGEST * self.fruit)
+        return self._replace(sure=sure, seen=float(usual))
+
     def training_zooms(self, sides: np.ndarray, fruit: np.ndarray) -> np.ndarray:
         """For each photo, the nearest zoom to the usual at which its `fruit` has a usable size."""
         fitting = np.clip(self.zoom, SMALLEST * self.fruit / fruit, LARGEST * self.fruit / fruit)
@@ -100,10 +113,10 @@ class Scale(NamedTuple):
             evidence, width = most_convincing(map(find, self._other_zooms(side)), self.sure)
             if evidence <= most_convincing(map(find, likely), self.nearly_sure)[0]:
                 return find(likely[-1])
-        ideal = self.fruit / width
-        nearest = min(likely[0], likely[-1], key=lambda zoom: abs(np.log(zoom / ideal)))
-        usable = SMALLEST <= nearest / ideal <= LARGEST
-        return find(nearest if usable else min(ideal, MOST_ZOOM))
+        nearest = min(likely[0], likely[-1], key=lambda z: abs(np.log(z * width / self.fruit)))
+        if nearest * width < SMALLEST * self.seen:  # smaller fruit would be counted short
+            return find(min(self.seen / width, MOST_ZOOM))
+        return find(nearest if nearest * width <= LARGEST * self.fruit else self.fruit / width)
 
     def _likely_zooms(self, side: int) -> np.ndarray:
         """From the usual zoom to that which gives a photo the usual size, an octave apart."""

@@ -77,6 +77,28 @@ def test_the_network_sees_a_jpeg_nearly_as_sharply_as_its_pixels(side, loss, tmp
     assert from_file == pytest.approx(from_pixels, rel=loss)
 
 
+@pytest.mark.parametrize("radius", [25, 35, 45, 60])
+def test_smaller_fruit_is_seen_at_the_width_that_the_validation_photos_had(radius):
+    usual, _ = orchard(640, 640, [(150, 150), (450, 450)], 62)
+    looks = [replace(FINDER, scale=Scale(640, 0.4, 32)).detect(each) for each in (usual, 0 * usual)]
+    scale = FINDER.scale.validated(looks, 0.6)
+    assert scale.seen == pytest.approx(0.4 * 125, abs=1.5)
+
+    def wide_blobs(square):  # it misses fruit that it sees smaller, unless that is pure red
+        found = blobs(square)
+        return found[:, (found[0, :, 2] - found[0, :, 0] >= 36) | pure(square, found[0])]
+
+    def pure(square, found):
+        x, y = ((found[:, :2] + found[:, 2:4]) / 2).astype(int).T
+        return square[0, y, x, 0] > 240
+
+    image, truth = orchard(
+        1600, 1600, np.mgrid[100:1600:200, 100:1600:200].reshape(2, -1).T, radius
+    )
+    image[800:, :, 0] = image[800:, :, 0].clip(0, 220)
+    assert_found_once(replace(FINDER, proposes=wide_blobs, scale=scale).detect(image), truth)
+
+
 def test_three_thousand_fruit_in_twelve_megapixels():
     middles = np.mgrid[40:4000:66, 30:3000:60].reshape(2, -1).T
     image, truth = orchard(4000, 3000, middles, 24)
