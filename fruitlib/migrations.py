@@ -10,6 +10,7 @@ FORMAT_1_METHODS = {
     "spectrum": ("", {"features": "spectrum"}),
     **{model: ("Paper", {"model": model}) for model in ("svm", "knn", "resnet")},
 }
+FORMAT_1_DETECTOR = {"alpha": 3, "scale": None, "oversampling": 1}
 
 
 def migrate(manifest: dict, detects: bool) -> dict:
@@ -19,7 +20,7 @@ def migrate(manifest: dict, detects: bool) -> dict:
         for name, settings in manifest["methods"].items():
             prefix, params = FORMAT_1_METHODS.get(name, ("", {}))
             estimator = prefix + ("Detector" if detects else "Classifier")
-            settings = {"alpha": 3, "scale": None, **settings} if detects else settings
+            settings = FORMAT_1_DETECTOR | settings if detects else settings
             methods[name] = {"estimator": estimator, "params": params, "settings": settings}
         manifest = {"bits": 0, **manifest, "format": 2, "methods": methods, "trained_on": None}
     return manifest

@@ -13,11 +13,13 @@ from fruitlib.blueberry.overlap import ALPHA, LIMIT, suppress
 from fruitlib.blueberry.scale import Scale
 from fruitlib.blueberry.tiles import Tile, tiles
 from fruitlib.data.images import Pixels, Source, decode
+from fruitlib.imaging import shrink
 from fruitlib.model import open_onnx
 from fruitlib.parallel import read_each
 from fruitlib.prediction import Prediction
 
 FLOOR = 0.01  # a box that scores less is never reported
+SETTINGS = {"size": int, "filter": str, "min_score": float, "alpha": float, "oversampling": int}
 
 
 def keep(boxes: np.ndarray, scores: np.ndarray, by: str, alpha: float = ALPHA) -> list[int]:
@@ -34,6 +36,8 @@ class Finder:
 
     It takes squares of `size`. With a `scale` those are tiles, and without one the whole photo.
     `min_score` is the cut at which it counted the validation photos' fruit without bias.
+    A JPEG is decoded at `oversampling` times the size needed, or more. With less it is blurred
+    twice, and fewer fruit are counted in it than in its pixels.
     """
 
     name: str
@@ -43,6 +47,7 @@ class Finder:
     min_score: float = FLOOR
     alpha: float = ALPHA  # of the filter "alpha-eiou"
     scale: Scale | None = None
+    oversampling: int = 2
     network: Any = None  # in Keras, where it was just trained
     graph: bytes = b""  # that network as an ONNX file
 
@@ -66,20 +71,20 @@ class Finder:
 
     def examine(self, path: Source) -> Prediction:
         """The fruit in a photo, surest first, in the pixels of the upright photo."""
-        # A JPEG decoded at little more than the size needed is blurred twice, and fewer fruit are
-        # counted in it than in its pixels. Models of format 1, which have no scale, were read so.
-        spare = 2 if self.scale else 1
-        image, sides, _ = decode(path, spare * self.size, longer=True)
+        image, sides, _ = decode(path, self.oversampling * self.size, longer=True)
         # The choice of zoom must not depend on the user's least score.
         floor = max(FLOOR, min(self.min_score, self.scale.nearly_sure if self.scale else 1))
 
         def find(zoom: float) -> Prediction:
             nonlocal image
-            if max(image.shape[:2]) < (needed := round(min(spare * zoom, 1) * max(sides))):
+            longer = zoom * max(sides)
+            if max(image.shape[:2]) < (
+                needed := min(round(self.oversampling * longer), max(sides))
+            ):
                 image = decode(path, needed, longer=True)[0]
-            stretch = np.divide(sides, image.shape[1::-1])
-            span = round(self.size / (zoom * max(sides)) * max(image.shape[:2]))
-            found = self._in_tiles(image, span, floor)
+            seen = shrink(image, round(longer))  # once, since tiles overlap
+            found = self._in_tiles(seen, round(self.size / longer * max(seen.shape[:2])), floor)
+            stretch = np.divide(sides, seen.shape[1::-1])
             return Prediction(found[:, 4:], boxes=found[:, :4] * np.tile(stretch, 2))
 
         found = self.scale.search(find, max(sides)) if self.scale else find(self.size / max(sides))
@@ -111,7 +116,7 @@ class Finder:
     def save(self, folder: Path) -> dict:
         """Write the network as ONNX, and return the settings that `load` needs."""
         (folder / f"{self.name}.onnx").write_bytes(self.graph or self.exported().graph)
-        settings = {name: getattr(self, name) for name in ("size", "filter", "min_score", "alpha")}
+        settings = {name: getattr(self, name) for name in SETTINGS}
         return settings | {"scale": self.scale and self.scale._asdict()}
 
 
@@ -123,7 +128,6 @@ def _proposer(graph: bytes) -> Callable[[np.ndarray], np.ndarray]:
 def load(folder: Path, method: str, settings: dict) -> Finder:
     """The detector that `Finder.save` wrote."""
     graph = (folder / f"{method}.onnx").read_bytes()
-    size, by = int(settings["size"]), settings["filter"]
-    min_score, alpha = float(settings["min_score"]), float(settings["alpha"])
+    stored = {name: kind(settings[name]) for name, kind in SETTINGS.items()}
     scale = settings["scale"] and Scale(**settings["scale"])
-    return Finder(method, _proposer(graph), size, by, min_score, alpha, scale, graph=graph)
+    return Finder(method, _proposer(graph), **stored, scale=scale, graph=graph)

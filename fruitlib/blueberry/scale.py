@@ -46,7 +46,7 @@ class Scale(NamedTuple):
     sure : float
         A score that most true boxes of the validation photos reached. Until that is known it is
         0, and every photo is seen at the usual zoom.
-    seen : float
+    sure_width : float
         The usual width of the sure fruit in those photos, in the network's pixels.
     """
 
@@ -54,7 +54,7 @@ class Scale(NamedTuple):
     zoom: float
     fruit: float
     sure: float = 0
-    seen: float = FRUIT
+    sure_width: float = 0
 
     @classmethod
     def of(cls, sides: np.ndarray, fruit: np.ndarray) -> Self:
@@ -89,7 +89,7 @@ class Scale(NamedTuple):
         found = (most_convincing([look], sure) for look in looks)
         seen = [self.zoom * width for evidence, width in found if evidence] or [self.fruit]
         usual = np.clip(np.median(seen), self.fruit, LARGEST * self.fruit)
-        return self._replace(sure=sure, seen=float(usual))
+        return self._replace(sure=sure, sure_width=float(usual))
 
     def training_zooms(self, sides: np.ndarray, fruit: np.ndarray) -> np.ndarray:
         """For each photo, the nearest zoom to the usual at which its `fruit` has a usable size."""
@@ -114,8 +114,8 @@ class Scale(NamedTuple):
             if evidence <= most_convincing(map(find, likely), self.nearly_sure)[0]:
                 return find(likely[-1])
         nearest = min(likely[0], likely[-1], key=lambda z: abs(np.log(z * width / self.fruit)))
-        if nearest * width < SMALLEST * self.seen:  # smaller fruit would be counted short
-            return find(min(self.seen / width, MOST_ZOOM))
+        if nearest * width < SMALLEST * self.sure_width:  # smaller fruit would be counted short
+            return find(min(self.sure_width / width, MOST_ZOOM))
         return find(nearest if nearest * width <= LARGEST * self.fruit else self.fruit / width)
 
     def _likely_zooms(self, side: int) -> np.ndarray:

@@ -23,7 +23,7 @@ def blobs(square):
     return np.float32(rows).reshape(1, -1, 5)
 
 
-FINDER = Finder("", blobs, 256, "iou", 0.5, scale=Scale(640, 0.4, 32, sure=0.6))
+FINDER = Finder("", blobs, 256, "iou", 0.5, scale=Scale(640, 0.4, 32, 0.6, 32))
 
 
 def orchard(width, height, middles, radius):
@@ -59,8 +59,9 @@ def test_fruit_on_a_seam_counts_once(shift, by):
     assert_found_once(replace(FINDER, filter=by).detect(image), truth)
 
 
+@pytest.mark.parametrize("scaled", [True, False])
 @pytest.mark.parametrize(("side", "loss"), [(640, 0), (1100, 0.12), (2200, 0.12)])
-def test_the_network_sees_a_jpeg_nearly_as_sharply_as_its_pixels(side, loss, tmp_path):
+def test_the_network_sees_a_jpeg_nearly_as_sharply_as_its_pixels(side, loss, scaled, tmp_path):
     """The finest grain is the worst case. Decoding at the least size would lose a third of it."""
     grain = np.random.default_rng(0).integers(256, size=(256, 256, 1), dtype="u1").repeat(3, 2)
     (file := tmp_path / "a.jpg").write_bytes(jpeg(cv2.resize(grain, (side, side))))
@@ -70,7 +71,7 @@ def test_the_network_sees_a_jpeg_nearly_as_sharply_as_its_pixels(side, loss, tmp
         seen.append(square)
         return blobs(square)
 
-    finder = replace(FINDER, proposes=watch, scale=Scale(side, 256 / side, 32))
+    finder = replace(FINDER, proposes=watch, scale=Scale(side, 256 / side, 32) if scaled else None)
     finder.examine(file)
     finder.detect(read_image(file))
     from_file, from_pixels = (np.diff(square, axis=1).std() for square in seen)
@@ -82,7 +83,7 @@ def test_smaller_fruit_is_seen_at_the_width_that_the_validation_photos_had(radiu
     usual, _ = orchard(640, 640, [(150, 150), (450, 450)], 62)
     looks = [replace(FINDER, scale=Scale(640, 0.4, 32)).detect(each) for each in (usual, 0 * usual)]
     scale = FINDER.scale.validated(looks, 0.6)
-    assert scale.seen == pytest.approx(0.4 * 125, abs=1.5)
+    assert scale.sure_width == pytest.approx(0.4 * 125, abs=1.5)
 
     def wide_blobs(square):  # it misses fruit that it sees smaller, unless that is pure red
         found = blobs(square)
@@ -119,7 +120,7 @@ def test_a_fruit_that_is_nearly_sure_is_not_given_up_for_its_parts(min_score):
         return whole if whole.size else np.float32([[[0, 0, 20, 20, 0.61]]])
 
     image, truth = orchard(640, 640, [(320, 320)], 319)
-    finder = Finder("", doubtful_or_part, 256, "iou", min_score, scale=Scale(640, 0.1, 32, 0.6))
+    finder = Finder("", doubtful_or_part, 256, "iou", min_score, scale=Scale(640, 0.1, 32, 0.6, 32))
     assert_found_once(finder.detect(image), truth)
 
 
