@@ -31,7 +31,9 @@ class Scored:
         found = self.found[self.found.kind == kind].sort_values(
             "score", ascending=False, kind="stable"
         )
-        photos, hit = found.photo.to_numpy(), found.hit.to_numpy(bool)
+        # Precision peaks only at a hit, so the boxes are summed from each hit to the next.
+        edges = np.append(0, np.flatnonzero(found.hit) + 1)
+        photos = found.photo.to_numpy()[: edges[-1]]
         fruit = weights[:, self.true.photo[self.true.kind == kind].to_numpy()].sum(axis=1)
         curves = np.full((len(weights), len(RECALLS)), np.nan)
         first: dict[bytes, int] = {}  # with few groups, most draws repeat an earlier one
@@ -40,7 +42,8 @@ class Scored:
                 curves[row] = curves[twin]
                 continue
             counts = weights[row, photos]
-            hits, tries = np.cumsum(counts * hit), np.cumsum(counts)
+            hits = np.cumsum(counts[edges[1:] - 1])
+            tries = np.cumsum(np.add.reduceat(counts, edges[:-1]))
             precision = np.append(hits / np.maximum(tries, 1e-9), 0)
             best_beyond = np.maximum.accumulate(precision[::-1])[::-1]
             curves[row] = best_beyond[np.searchsorted(hits / fruit[row], RECALLS)]

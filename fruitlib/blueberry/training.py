@@ -67,12 +67,23 @@ def flipped(
     return [flip(photos[row], zoom, rng, side) for row in rng.integers(len(photos), size=count)]
 
 
-class AdamW(keras.optimizers.Adam):
-    """Keras's own works out the schedule for each variable, and takes twice as long to start."""
+class FusedAdamW(keras.optimizers.Adam):
+    """AdamW by TensorFlow's own kernel. Keras's takes thirty small operations for a variable."""
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        self.assign_sub(variable, variable * WEIGHT_DECAY * learning_rate)
-        super().update_step(gradient, variable, learning_rate)
+    def _backend_update_step(self, gradients: Sequence, variables: Sequence, rate: Any) -> None:
+        import tensorflow as tf
+
+        step, decay = keras.ops.cast(self.iterations + 1, "float32"), WEIGHT_DECAY * rate
+        beta1, beta2, epsilon = map(tf.constant, (self.beta_1, self.beta_2, self.epsilon))
+        update = partial(
+            tf.raw_ops.ResourceApplyAdam, lr=rate, beta1=beta1, beta2=beta2, epsilon=epsilon,
+            beta1_power=beta1**step, beta2_power=beta2**step,
+        )  # fmt: skip
+        for gradient, variable in zip(gradients, variables, strict=True):
+            index = self._get_variable_index(variable)
+            m, v = self._momentums[index], self._velocities[index]
+            variable.assign_sub(variable * decay)
+            update(var=variable.handle, m=m.handle, v=v.handle, grad=gradient)
 
 
 def adam(rate: float, steps: int) -> keras.Optimizer:
@@ -81,7 +92,9 @@ def adam(rate: float, steps: int) -> keras.Optimizer:
     rates = keras.optimizers.schedules.CosineDecay(
         0.0, max(steps - climb, 1), 0.01, warmup_target=rate, warmup_steps=climb
     )
-    return AdamW(rates, beta_2=0.99)
+    if JAX:
+        return keras.optimizers.AdamW(rates, WEIGHT_DECAY, beta_2=0.99)
+    return FusedAdamW(rates, beta_2=0.99)
 
 
 @contextmanager
