@@ -144,10 +144,11 @@ report.table(tiled)
 # those mistakes can cancel. Our joins also cut fruit, as no real photo does, which may be why even
 # overlapping tiles score less than the small photos.
 #
-# For the control we knew the right zoom, because we made the large photo.
-# A new photo with many pixels may instead
-# show the same branch in finer detail. So the detector tries both, and the zooms between. From the
-# most convincing look it takes the fruit's width, and from that its zoom.
+# For the control we knew the right zoom, because we made the large photo. A new photo with many
+# pixels may instead show the same branch in finer detail. So the detector tries both, and the zooms
+# between. From the most convincing look it takes the fruit's width. Fruit that is too small would
+# be counted short, so it is enlarged to the width that the validation photos had. Fruit that is too
+# large is reduced to 32 pixels.
 
 # %% tags=["remove-input"]
 report.source(Scale.search, most_convincing)

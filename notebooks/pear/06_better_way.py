@@ -59,7 +59,7 @@ titles = [f"pear {row.place + 1}\n{row.label}" for row in shown.itertuples()]
 # What the camera records is a product: lamp × shading × the pear's own colour × the bruise. In
 # logarithms that is a sum. The lamp and the pear's colour add the same to every pixel, and shading
 # adds a smooth, upturned bowl. So fit a bowl, a quadratic in the pixel's position, to each band and
-# subtract it. What remains is local.
+# subtract it. What remains is local. Further down, `skin_spectra` gives it for each pixel of skin.
 
 # %%
 one = lot.fruit[shown.index[y[shown.index] > 0][0]]

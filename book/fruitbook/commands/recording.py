@@ -36,7 +36,8 @@ def provenance() -> dict[str, str]:
 
     changed = git("status", "--porcelain", "--", ".", ":!book/recorded")
     commit = git("rev-parse", "--short", "HEAD").strip() + ("-dirty" if changed else "")
-    machine = f"{platform.system()} {platform.machine()}, {cpu_count()} cores"
+    cores = "1 core" if cpu_count() == 1 else f"{cpu_count()} cores"
+    machine = f"{platform.system()} {platform.machine()}, {cores}"
     return {
         "commit": commit or "unknown",
         "date": date.today().isoformat(),
