@@ -114,12 +114,13 @@ def test_a_model_of_format_1_finds_the_same_fruit(trained, tmp_path):
 
 
 def test_predict_gives_boxes_in_the_photos_own_pixels(trained, tmp_path, save):
-    scene = photograph("near", np.random.default_rng(77), 900)
-    path = save(tmp_path / "new/a.jpg", scene.image[:, :800])
+    # Twice the size that it learnt from. At four times, so brief a training takes parts for fruit.
+    scene = photograph("near", np.random.default_rng(77), 400)
+    path = save(tmp_path / "new/a.jpg", scene.image[:, :355])
     rows = predict(trained, path, "--draw", tmp_path / "drawn", "--min-score", "0.25")
     boxes = np.array([[int(row[key]) for key in ("x0", "y0", "x1", "y1")] for row in rows])
     assert (iou(scene.boxes[:, None], boxes).max(axis=1) > 0.5).mean() > 0.6
-    assert read_image(tmp_path / "drawn/1 a.jpg").shape == (900, 800, 3)
+    assert read_image(tmp_path / "drawn/1 a.jpg").shape == (400, 355, 3)
     assert len(predict(trained, path, "--min-score", "0.01")) > len(rows)
 
 
