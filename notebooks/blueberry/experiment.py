@@ -121,7 +121,7 @@ report.source(AnchorFreeDetector.targets, AnchorFreeDetector.loss, training.trai
 # %%
 usual = {"quick": (200, 50), "full": (1300, 3200 if thorough else 150)}[budget]
 if dataset.origin == "simulated":  # these bushes are soon learnt, and a demonstration needs less
-    usual = {"quick": (60, 10), "full": (400, 1300 if thorough else 150)}[budget]
+    usual = {"quick": (100, 10), "full": (400, 1300 if thorough else 150)}[budget]
 paper_size = 32 * round(PaperDetector.reduction * size / 32)
 methods = {
     "better": Detector(size, steps or usual[0], random_state=seed),
