@@ -120,8 +120,8 @@ report.dots({"": added}, "change in score from a split by fruit").axvline(0, col
 raised, lowered = sum(e.low > 0 for e in added.values()), sum(e.high < 0 for e in added.values())
 report.show(
     "What a careless split adds in each study. The pears' network has one seed.",
-    f"Of these {len(added)} intervals, {raised} lie above zero and {lowered} below. The other "
-    f"{len(added) - raised - lowered} hold zero.",
+    f"Intervals above zero: {raised}. Below it: {lowered}. "
+    f"Holding it: {len(added) - raised - lowered}.",
 )
 largest = max(added, key=added.get)
 days = added["simulated pears: days cross, SVM"]
