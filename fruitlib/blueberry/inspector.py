@@ -78,13 +78,13 @@ class Finder:
         def find(zoom: float) -> Prediction:
             nonlocal image
             longer = zoom * max(sides)
-            if max(image.shape[:2]) < (
-                needed := min(round(self.oversampling * longer), max(sides))
-            ):
+            needed = min(round(self.oversampling * longer), max(sides))
+            if max(image.shape[:2]) < needed:
                 image = decode(path, needed, longer=True)[0]
-            seen = shrink(image, round(longer))  # once, since tiles overlap
-            found = self._in_tiles(seen, round(self.size / longer * max(seen.shape[:2])), floor)
-            stretch = np.divide(sides, seen.shape[1::-1])
+            reduced = shrink(image, round(longer))  # once, since tiles overlap
+            span = round(self.size / longer * max(reduced.shape[:2]))
+            found = self._in_tiles(reduced, span, floor)
+            stretch = np.divide(sides, reduced.shape[1::-1])
             return Prediction(found[:, 4:], boxes=found[:, :4] * np.tile(stretch, 2))
 
         found = self.scale.search(find, max(sides)) if self.scale else find(self.size / max(sides))
